@@ -1,0 +1,1 @@
+"""The ``nerc`` command: arguments and printing. Each command imports what it needs only when it runs."""

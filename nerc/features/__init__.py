@@ -1,0 +1,1 @@
+"""What learners see: label-free evidence about each word and token."""

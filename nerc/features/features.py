@@ -1,0 +1,82 @@
+"""A corpus with everything that the front end knows about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from nerc.arrays import Array, to_arrow, to_numpy, whole
+from nerc.corpus import Corpus
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The input of every learner. Nothing here but ``corpus.spans`` depends on labels, so folds share it.
+
+    Attributes
+    ----------
+    corpus : Corpus
+        Its tokens carry the per-token features: a ``base_NAME`` column of BIOES tags for each base
+        tagger, the gazetteer tags, and the words around other mentions.
+    words : pyarrow.Table
+        A row per entry of ``corpus.vocabulary``: ``word``, ``lower``, ``shape``, affixes and so on, as text.
+    vectors : ndarray of shape (n_words, width), or None
+        Static word vectors.
+    states : ndarray of shape (n_tokens, width), or None
+        An encoder's word states.
+    """
+
+    corpus: Corpus
+    words: pa.Table
+    vectors: Array | None = None
+    states: Array | None = None
+
+    @property
+    def bases(self) -> list[str]:
+        """The token columns that hold base taggers' output, in the order of ``--base``."""
+        return [name for name in self.corpus.tokens.column_names if name.startswith("base_")]
+
+    def take(self, docs: Array | Sequence[int]) -> "Features":
+        """The features of these documents."""
+        docs = np.asarray(docs, np.int64)
+        states = None if self.states is None else self.states[self.corpus.token_rows(docs)]
+        return replace(self, corpus=self.corpus.take(docs), states=states)
+
+    def save(self, folder: Path) -> None:
+        """Write ``tokens.parquet`` and ``words.parquet``, which join on ``word``, beside the corpus's tables."""
+        import pyarrow.parquet as pq
+
+        self.corpus.save(folder)
+        words = (
+            self.words if self.vectors is None else self.words.append_column("vector", _rows(self.vectors))
+        )
+        pq.write_table(words, folder / "words.parquet")
+        if self.states is not None:
+            states = pa.table({"state": _rows(self.states)})
+            pq.write_table(states, folder / "states.parquet", use_dictionary=False, row_group_size=16384)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Features":
+        import pyarrow.compute as pc
+        import pyarrow.parquet as pq
+
+        corpus = Corpus.load(folder)
+        words = pq.ParquetFile(folder / "words.parquet").read()
+        words = words.take(pc.index_in(corpus.vocabulary, whole(words["word"]))).combine_chunks()
+        vectors = states = None
+        if "vector" in words.column_names:
+            vectors, words = _matrix(whole(words["vector"])), words.drop_columns("vector")
+        if (folder / "states.parquet").exists():
+            batches = pq.ParquetFile(folder / "states.parquet").iter_batches(16384)
+            states = np.concatenate([_matrix(batch["state"]) for batch in batches])
+        return cls(corpus, words, vectors, states)
+
+
+def _rows(matrix: Array) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(to_arrow(matrix.ravel()), matrix.shape[1])
+
+
+def _matrix(rows: pa.Array) -> Array:
+    return to_numpy(rows.flatten()).reshape(len(rows), rows.type.list_size)

@@ -1,0 +1,78 @@
+"""Stable 64-bit hashes of strings, and a table that finds them. Stored models depend on these values."""
+
+import numpy as np
+from numba import njit
+
+from nerc.arrays import Array, Column, string_buffers
+
+
+@njit(cache=True, inline="always")
+def mix(seed: np.uint64, value: np.uint64) -> np.uint64:
+    """Combine two hashes; the order matters."""
+    mixed = (seed * np.uint64(0x9E3779B97F4A7C15) + value) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+@njit(cache=True, inline="always")
+def hash_bytes(data: Array, start: int, end: int) -> np.uint64:
+    """FNV-1a."""
+    value = np.uint64(0xCBF29CE484222325)
+    for i in range(np.uint64(start), np.uint64(end)):
+        value = (value ^ np.uint64(data[i])) * np.uint64(0x100000001B3)
+    return value
+
+
+@njit(cache=True)
+def _hash_all(offsets: Array, data: Array) -> Array:
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    for i in range(len(hashes)):
+        hashes[i] = hash_bytes(data, offsets[i], offsets[i + 1])
+    return hashes
+
+
+def hash_strings(column: Column) -> Array:
+    """One uint64 per string."""
+    return _hash_all(*string_buffers(column))
+
+
+@njit(cache=True, inline="always")
+def probe(table: Array, key: np.uint64) -> np.uint64:
+    """The slot that holds ``key``, or the empty slot where it belongs.
+
+    ``table`` has a power of two of rows, each a key and its position plus one; 0 there marks an empty slot.
+    """
+    mask = np.uint64(len(table) - 1)
+    slot = (key ^ (key >> np.uint64(32))) & mask
+    while table[slot, 1] and table[slot, 0] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@njit(cache=True, inline="always")
+def find(table: Array, key: np.uint64) -> int:
+    """The position of ``key`` among the keys given to ``build_table``, or -1."""
+    return np.int64(table[probe(table, key), 1]) - 1  # type: ignore[return-value]
+
+
+@njit(cache=True)
+def build_table(keys: Array) -> Array:
+    """An open-addressing table over uint64 keys. Of equal keys, the first counts."""
+    size = 2
+    while size < 2 * len(keys) + 1:
+        size *= 2
+    table = np.zeros((size, 2), np.uint64)
+    for i in range(len(keys)):
+        slot = probe(table, keys[i])
+        if not table[slot, 1]:
+            table[slot, 0] = keys[i]
+            table[slot, 1] = i + 1
+    return table
+
+
+@njit(cache=True)
+def find_all(table: Array, keys: Array) -> Array:
+    """``find`` for each key."""
+    positions = np.empty(len(keys), np.int32)
+    for i in range(len(keys)):
+        positions[i] = find(table, keys[i])
+    return positions

@@ -1,0 +1,1 @@
+"""Learners: features and gold spans in, a predictor out."""

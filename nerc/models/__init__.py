@@ -1,0 +1,1 @@
+"""Whole models: a front end and a learner, by name."""
