@@ -1,0 +1,63 @@
+"""The phrase classifiers by name. Each imports what it needs when it is called."""
+
+from collections.abc import Callable
+from typing import Any
+
+from nerc.errors import UserError
+from nerc.settings import Settings
+
+
+def _rules(settings: Settings) -> Any:
+    from nerc.learners.phrases.mapping import TypeMapper
+
+    return TypeMapper(lang=settings.lang, gazetteer=settings.gazetteer)
+
+
+def _base(settings: Settings) -> Any:
+    from nerc.learners.phrases.mapping import TypeMapper
+
+    if not set(settings.base) - {"rules", "none"}:
+        raise UserError("The model base scores the tagger that --base names. Name one other than the rules.")
+    return TypeMapper(tagger="base")
+
+
+def _phrases(settings: Settings, classifier: Any, words: int) -> Any:
+    from nerc.learners.phrases.learner import PhraseLearner
+
+    return PhraseLearner(classifier=classifier, words=words, random_state=settings.seed)
+
+
+def _tree(settings: Settings) -> Any:
+    from sklearn.tree import DecisionTreeClassifier
+
+    tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=150, min_samples_leaf=3)
+    return _phrases(settings, tree, words=0)
+
+
+def _sklearn_tree(settings: Settings) -> Any:
+    from sklearn.tree import DecisionTreeClassifier
+
+    return _phrases(settings, DecisionTreeClassifier(max_leaf_nodes=300, min_samples_leaf=3), words=10)
+
+
+def _sklearn_mlp(settings: Settings) -> Any:
+    from sklearn.neural_network import MLPClassifier
+
+    network = MLPClassifier((64,), alpha=0.01, learning_rate_init=0.003, max_iter=12)
+    return _phrases(settings, network, words=200)
+
+
+def _sklearn_svm(settings: Settings) -> Any:
+    from sklearn.svm import LinearSVC
+
+    return _phrases(settings, LinearSVC(C=0.1, dual=True, tol=0.01), words=20_000)
+
+
+MODELS: dict[str, Callable[[Settings], Any]] = {
+    "rules": _rules,
+    "base": _base,
+    "tree": _tree,
+    "sklearn-tree": _sklearn_tree,
+    "sklearn-mlp": _sklearn_mlp,
+    "sklearn-svm": _sklearn_svm,
+}
