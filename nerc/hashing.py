@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from nerc.arrays import Array, Column, string_buffers
+from nerc.arrays import Array, Column, string_buffers, to_arrow, to_numpy
 
 
 @njit(cache=True, inline="always")
@@ -76,3 +76,9 @@ def find_all(table: Array, keys: Array) -> Array:
     for i in range(len(keys)):
         positions[i] = find(table, keys[i])
     return positions
+
+
+def numbered(keys: Array) -> tuple[Array, Array]:
+    """The distinct keys in order of appearance, and each key's place among them."""
+    encoded = to_arrow(keys.ravel()).dictionary_encode()
+    return to_numpy(encoded.dictionary), to_numpy(encoded).reshape(keys.shape)

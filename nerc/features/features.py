@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,19 @@ import pyarrow as pa
 
 from nerc.arrays import Array, to_arrow, to_numpy, whole
 from nerc.corpus import Corpus
+from nerc.hashing import hash_strings
+
+
+# Vectors and states are standardised and kept as bytes; this many steps make one standard deviation.
+STEPS_PER_UNIT = 32
+
+
+def quantise(values: Array) -> Array:
+    return np.clip(np.rint(values * STEPS_PER_UNIT), -127, 127).astype(np.int8)
+
+
+def dequantise(values: Array) -> Array:
+    return values * np.float32(1 / STEPS_PER_UNIT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +36,9 @@ class Features:
         tagger, the gazetteer tags, and the words around other mentions.
     words : pyarrow.Table
         A row per entry of ``corpus.vocabulary``: ``word``, ``lower``, ``shape``, affixes and so on, as text.
-    vectors : ndarray of shape (n_words, width), or None
+    vectors : int8 ndarray of shape (n_words, width), or None
         Static word vectors.
-    states : ndarray of shape (n_tokens, width), or None
+    states : int8 ndarray of shape (n_tokens, width), or None
         An encoder's word states.
     """
 
@@ -37,6 +51,36 @@ class Features:
     def bases(self) -> list[str]:
         """The token columns that hold base taggers' output, in the order of ``--base``."""
         return [name for name in self.corpus.tokens.column_names if name.startswith("base_")]
+
+    @property
+    def contexts(self) -> list[str]:
+        """The token columns that describe a word's other mentions."""
+        return [name for name in self.corpus.tokens.column_names if name.startswith("context_")]
+
+    @cached_property
+    def sentences(self) -> Array:
+        """The sentence of each token."""
+        return to_numpy(self.corpus.tokens["sentence"])
+
+    def hashes(self, name: str) -> Array:
+        """The hash of each row of a words column, or of each dictionary entry of a token column."""
+        if name not in self._hashes:
+            of_words = name in self.words.column_names
+            self._hashes[name] = hash_strings(
+                self.words[name] if of_words else whole(self.corpus.tokens[name]).dictionary
+            )
+        return self._hashes[name]
+
+    @cached_property
+    def _hashes(self) -> dict[str, Array]:
+        return {}
+
+    def tagged(self, base: str) -> Array:
+        """For each token, whether a base tagger puts it in an entity."""
+        column = whole(self.corpus.tokens[base])
+        return np.array([tag != "O" for tag in column.dictionary.to_pylist()], np.bool_).take(
+            to_numpy(column)
+        )
 
     def take(self, docs: Array | Sequence[int]) -> "Features":
         """The features of these documents."""

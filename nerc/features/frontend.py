@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from nerc.corpus import Corpus, Tokenizer
 from nerc.features.bases import Bases
+from nerc.features.context import context_columns
 from nerc.features.features import Features
 from nerc.features.words import word_table
 from nerc.settings import Settings
@@ -34,7 +35,8 @@ class Frontend:
 
     def extract(self, corpus: Corpus) -> Features:
         """The features of a corpus that has been through ``run_bases``."""
-        return Features(corpus, word_table(corpus.vocabulary))
+        words = word_table(corpus.vocabulary)
+        return Features(corpus.with_columns(context_columns(corpus, words)), words)
 
     def __call__(self, corpus: Corpus) -> Features:
         return self.extract(self.run_bases(corpus))

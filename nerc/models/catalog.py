@@ -9,7 +9,7 @@ from nerc.errors import UserError
 from nerc.learners.protocols import Learner
 from nerc.settings import Settings
 
-DEFAULT_MODELS = ("rules", "tree", "mlp", "svm")
+DEFAULT_MODELS = ("rules", "tree", "mlp", "svm", "ensemble")
 _FAMILIES = ("nerc.learners.phrases.catalog", "nerc.learners.sequence.catalog")
 
 
@@ -36,8 +36,7 @@ def make_learner(name: str, settings: Settings) -> Learner:
     if name not in known:
         hint = "".join(f" Did you mean {close}?" for close in get_close_matches(name, known, 1))
         raise UserError(f"Unknown model {name!r}.{hint} The models are: {', '.join(known)}.")
-    learner = known[name](settings)
     try:
-        return learner.set_params(**settings.options.get(name, {}))
+        return known[name](settings).set_params(**settings.options.get(name, {}))
     except ValueError as error:
         raise UserError(f"In the options for {name}: {error}") from error

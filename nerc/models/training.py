@@ -11,7 +11,7 @@ from nerc.corpus import Corpus
 from nerc.errors import UserError
 from nerc.features.features import Features
 from nerc.features.frontend import Frontend
-from nerc.learners.protocols import Predictor
+from nerc.learners.protocols import Learner, Predictor
 from nerc.models.catalog import make_learner
 from nerc.models.model import Model
 from nerc.settings import Settings
@@ -24,8 +24,11 @@ def fit_models(
 
     A model built of others reuses those that were trained before it in the same call.
     """
+    fitted: dict[str, Learner] = {}
     for name in names:
-        learner = make_learner(name, settings)
+        learner = fitted[name] = make_learner(name, settings)
+        if hasattr(learner, "members"):
+            learner.members = [(member, fitted.get(member, fresh)) for member, fresh in learner.members]
         # One thread: folds fill the cores, and sums then come out the same on any number of them.
         with threadpool_limits(1):
             learner.fit(features)
@@ -34,7 +37,8 @@ def fit_models(
 
 def training_groups(names: Sequence[str]) -> list[list[str]]:
     """The models, split into the smallest groups that are best given to ``fit_models`` together."""
-    return [[name] for name in names]
+    together = [name for name in ("svm", "mlp", "ensemble") if name in names] if "ensemble" in names else []
+    return ([together] if together else []) + [[name] for name in names if name not in together]
 
 
 def assemble(

@@ -1,0 +1,1 @@
+"""Sequence taggers: a score per token and BIOES tag, decoded under the legal transitions."""

@@ -1,0 +1,216 @@
+"""Training a linear model on the structured hinge loss, by averaged subgradient steps."""
+
+import numpy as np
+import pyarrow as pa
+from numba import njit
+
+from nerc.arrays import Array
+from nerc.features.features import Features
+from nerc.hashing import mix, numbered
+from nerc.learners.sequence.lattice import TRANSITIONS, best_path, count_transition, runs
+from nerc.learners.sequence.linear import LinearScorer
+from nerc.learners.sequence.rows import REACH, WINDOW, add_row, neighbour, padded
+from nerc.learners.sequence.templates import Part, Templates, describe
+
+MAX_WEIGHTS = 2**28  # a gigabyte; features first met after that get no weights
+
+
+class HingeTrainer:
+    """Training in progress, for gold tags numbered from 0 to ``width``.
+
+    A feature gets a row of weights when an error first involves it, which most never do. A token that is O
+    by a wide margin rests for a few passes, like a shrunk example in an SVM solver.
+
+    Parameters
+    ----------
+    structured : bool
+        Whether the tags are BIOES tags, decoded together, or plain classes.
+    """
+
+    def __init__(
+        self,
+        features: Features,
+        gold: Array,
+        width: int,
+        structured: bool,
+        margin: float,
+        dropout: float,
+        seed: int,
+    ) -> None:
+        self.features, self.gold, self.structured = features, gold.astype(np.int32), structured
+        self.margin, self.dropout, self.random = margin, dropout, np.random.default_rng(seed)
+        self.templates = Templates.for_linear(features)
+        self.word_keys, word_ids = numbered(self.templates.word_keys(features))
+        self.word_ids = np.ascontiguousarray(word_ids.T * WINDOW + 1)
+        self.reaches = np.array([reach for _, reach in self.templates.words])
+        # Feature 0 is none; word features follow, WINDOW to a key, and then token features.
+        everywhere, count = np.arange(len(gold)), len(self.word_keys) * WINDOW + 1
+        self.token_ids = np.empty((len(gold), len(self.templates.tokens)), np.int32)
+        token_keys = []
+        for t in range(len(self.templates.tokens)):
+            [keys] = self.templates.token_keys(features, everywhere, slice(t, t + 1))
+            distinct, ids = numbered(keys)
+            self.token_ids[:, t] = np.where(keys == 0, 0, ids + count)
+            token_keys.append(distinct)
+            count += len(distinct)
+        self.token_keys = np.concatenate(token_keys)
+        self.rows = np.zeros(count, np.int32)
+        shape = (min(count, MAX_WEIGHTS // padded(width)), padded(width))
+        self.weights, self.lags = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        self.steps = np.zeros((2, TRANSITIONS, width), np.float32)  # the scores, and their lags
+        self.rest = np.zeros(len(gold), np.int8)
+        self.used, self.clock = 1, 0
+
+    def run(self, sentences: Array, passes: int, ease: float = 0.7) -> None:
+        """Go over these sentences some more times."""
+        for _ in range(passes):
+            self.used, self.clock = _one_pass(
+                self.random.permutation(sentences), self.features.corpus.sentence_edges, self.features.sentences,
+                self.features.corpus.word_ids, self.word_ids, self.reaches, self.token_ids, self.gold, self.rest,
+                self.rows, self.weights, self.lags, self.steps, self.used, self.clock,
+                self.structured, self.margin, self.dropout, ease, self.random.integers(2**62, dtype=np.uint64),
+            )  # fmt: skip
+
+    def restart_average(self) -> None:
+        self.lags[: self.used], self.steps[1], self.clock = 0, 0, 0
+
+    def scorer(self, sharpness: float, cutoff: float = -np.inf, prune: float = 0.0) -> LinearScorer:
+        """The averaged model, scaled so that the margin is worth ``sharpness`` in log odds."""
+        clock, scale = max(self.clock, 1), np.float32(sharpness / self.margin)
+        weights = self.weights[: self.used] - self.lags[: self.used] / clock
+        kept = np.abs(weights).max(axis=1) > prune
+        rows = np.where(kept[self.rows], self.rows, 0)
+        of_words, of_tokens = np.split(rows[1:], [len(self.word_keys) * WINDOW])
+        of_words = of_words.reshape(-1, WINDOW)
+        words, tokens = np.flatnonzero(of_words.any(axis=1)), np.flatnonzero(of_tokens)
+        of_words = of_words[words]
+        order = np.concatenate([[0], of_tokens[tokens], of_words[of_words > 0]])
+        of_words[of_words > 0] = np.arange(len(tokens) + 1, len(order))
+        # Dropout trained the features to work with only a share of them present.
+        weights = (weights[order] * (scale * (1 - self.dropout))).astype(np.float16)
+        steps = (self.steps[0] - self.steps[1] / clock) * scale
+        return LinearScorer(
+            self.templates, self.word_keys[words], of_words, self.token_keys[tokens], weights, steps, cutoff
+        )
+
+    def strongest(self, labels: list[str], count: int = 15) -> pa.Table:
+        """For each type, the features that speak most for it, named by where they fire on its entities."""
+        found = []
+        templates: list[tuple[Part, ...]] = [
+            ((name, offset),) for name, reach in self.templates.words for offset in range(-reach, reach + 1)
+        ] + self.templates.tokens
+        for k, label in enumerate(labels):
+            tokens = np.flatnonzero((self.gold - 1) // 4 == k)
+            tokens = tokens[:: len(tokens) // 2000 + 1]
+            ids = np.empty((len(tokens), len(templates)), np.int32)
+            for i, token in enumerate(tokens):
+                _list_features(
+                    token, self.features.sentences, self.features.corpus.word_ids, self.word_ids, self.reaches, self.token_ids, ids, i
+                )  # fmt: skip
+            distinct, places = np.unique(ids, return_index=True)
+            rows, columns = self.rows[distinct], slice(4 * k, 4 * k + 4)
+            weights = (self.weights[rows, columns] - self.lags[rows, columns] / max(self.clock, 1)).max(
+                axis=1
+            )
+            for best in np.argsort(-weights, kind="stable")[:count]:
+                i, template = divmod(places[best], len(templates))
+                name = describe(self.features, templates[template], tokens[i])
+                found.append({"label": label, "feature": name, "weight": float(weights[best] / self.margin)})
+        return pa.Table.from_pylist(found)
+
+
+@njit(cache=True)
+def _list_features(
+    token: int,
+    sentences: Array,
+    words: Array,
+    word_ids: Array,
+    reaches: Array,
+    token_ids: Array,
+    out: Array,
+    i: int,
+) -> None:
+    count = 0
+    for template in range(len(reaches)):
+        for offset in range(-reaches[template], reaches[template] + 1):
+            other = neighbour(sentences, token, offset)
+            out[i, count] = word_ids[words[other] if other >= 0 else -1, template] + offset + REACH
+            count += 1
+    for template in range(token_ids.shape[1]):
+        out[i, count + template] = token_ids[token, template]
+
+
+@njit(cache=True)
+def _one_pass(
+    order: Array, edges: Array, sentences: Array, words: Array, word_ids: Array, reaches: Array, token_ids: Array,
+    gold: Array, rest: Array, rows: Array, weights: Array, lags: Array, steps: Array, used: int, clock: int,
+    structured: bool, margin: float, dropout: float, ease: float, noise: np.uint64,
+) -> tuple[int, int]:  # fmt: skip
+    longest, width = np.max(edges[1:] - edges[:-1]), steps.shape[2]
+    tokens, path = np.empty(longest, np.int64), np.empty(longest, np.int32)
+    active = np.empty((longest, np.sum(2 * reaches + 1) + token_ids.shape[1]), np.int32)
+    scores, back = np.empty((longest, weights.shape[1]), np.float32), np.empty((longest, width + 1), np.int32)
+    change, dropped = np.zeros((1, weights.shape[1]), np.float32), np.uint64(dropout * 256)
+    current = steps[0]
+    for sentence in order:
+        clock += 1
+        count = 0
+        for token in range(edges[sentence], edges[sentence + 1]):
+            if rest[token]:
+                rest[token] -= 1
+                continue
+            _list_features(token, sentences, words, word_ids, reaches, token_ids, active, count)
+            scores[count] = 0
+            for f in range(active.shape[1]):
+                if f & 7 == 0:
+                    noise = mix(noise, np.uint64(token))
+                active[count, f] *= (noise >> np.uint64(8 * (f & 7))) & np.uint64(255) >= dropped
+                add_row(scores, count, weights, rows[np.uint32(active[count, f])], 1.0)
+            # Every wrong tag is raised by the margin, which is to lower the right one.
+            best = np.float32(-np.inf)
+            if gold[token]:
+                scores[count, gold[token] - 1] -= margin
+            else:
+                for k in range(width):
+                    scores[count, k] += margin
+                    best = max(best, scores[count, k])
+                if best < -ease * margin:
+                    rest[token] = min(-best / (ease * margin), 4) * 2
+            tokens[count] = token
+            count += 1
+
+        run_edges = runs(tokens[:count], sentences)
+        for run in range(len(run_edges) - 1):
+            start, stop = run_edges[run], run_edges[run + 1]
+            if not structured:
+                for i in range(start, stop):
+                    k = np.argmax(scores[i, :width])
+                    path[i] = k + 1 if scores[i, k] > 0 else 0
+                continue
+            best_path(scores, start, stop, current, back, path)
+            for i in range(start, stop + 1):
+                right = (gold[tokens[i - 1]] if i > start else 0, gold[tokens[i]] if i < stop else 0)
+                guess = (path[i - 1] if i > start else 0, path[i] if i < stop else 0)
+                if right != guess:
+                    for side in range(2):
+                        count_transition(steps[side], right[0], right[1], clock if side else 1)
+                        count_transition(steps[side], guess[0], guess[1], -clock if side else -1)
+
+        for i in range(count):
+            if path[i] == gold[tokens[i]]:
+                continue
+            change[0] = 0
+            for tag, amount in ((gold[tokens[i]], 1.0), (path[i], -1.0)):
+                if tag:
+                    change[0, tag - 1] += amount
+                else:  # scores are relative to O
+                    for k in range(width):
+                        change[0, k] -= amount
+            for f in range(active.shape[1]):
+                feature = active[i, f]
+                if feature and not rows[feature] and used < len(weights):
+                    rows[feature], used = used, used + 1
+                if rows[feature]:
+                    add_row(weights, rows[feature], change, 0, 1.0)
+                    add_row(lags, rows[feature], change, 0, clock)
+    return used, clock

@@ -1,0 +1,108 @@
+"""The second stage: choosing among the first stage's likely spans.
+
+It sees each whole phrase and what the first stage made of the same words elsewhere in the passage. Its
+output is a calibrated probability, and the threshold on it is the one that maximises the expected F1.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from nerc.arrays import Array
+from nerc.corpus.tags import decode
+from nerc.features.context import UNMARKED_REACH
+from nerc.features.features import Features
+from nerc.hashing import mix, numbered
+from nerc.learners.logistic import fit_correction, logit, sigmoid
+from nerc.storage import storable
+
+
+class Candidates(NamedTuple):
+    """Likely spans, in order of their first token. They may overlap."""
+
+    first: Array
+    stop: Array
+    types: Array
+    chances: Array
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Judge:
+    weights: Array
+    threshold: float
+
+    @classmethod
+    def fit(cls, features: Features, found: Candidates, gold: Array) -> "Judge":
+        """Learn from the candidates of a first stage that has not seen these gold tags."""
+        truth = set(zip(*(values.tolist() for values in decode(gold))))
+        right = np.array(
+            [span in truth for span in zip(*(values.tolist() for values in found[:3]))], np.bool_
+        )
+        weights = fit_correction(evidence(features, found), right)
+        # With calibrated probabilities, the best threshold is half the F1 that it leads to.
+        threshold = 0.35
+        for _ in range(3):
+            chosen, _ = cls(weights, threshold).choose(features, found)
+            threshold = (right[chosen].sum() + 3.5) / (len(chosen) + len(truth) + 10)
+        return cls(weights, float(threshold))
+
+    def choose(self, features: Features, found: Candidates) -> tuple[Array, Array]:
+        """Which candidates to keep, likeliest first among overlapping ones, and their probabilities."""
+        chances = sigmoid(evidence(features, found) @ self.weights)
+        passing = np.flatnonzero(chances >= self.threshold)
+        ranked = passing[np.argsort(-chances[passing], kind="stable")]
+        chosen = np.flatnonzero(_without_overlaps(ranked, found.first, found.stop, len(features.sentences)))
+        return chosen, chances[chosen]
+
+
+def evidence(features: Features, found: Candidates) -> Array:
+    """A row of numbers per candidate, its log odds first."""
+    first, stop, types, chances = found
+    corpus = features.corpus
+    edges = corpus.passage_edges
+    passages = np.searchsorted(edges, first, "right") - 1
+    if corpus.continues.any():
+        passages = edges[passages] + (first - edges[passages]) // (2 * UNMARKED_REACH)
+    extent = _totals(first.astype(np.uint64) << np.uint64(32) | stop.astype(np.uint64), chances)
+    columns = [logit(chances), np.ones(len(first)), logit(extent) - logit(chances), np.log(stop - first)]
+    for key in _phrase_keys(features.hashes("lower"), corpus.word_ids, first, stop, passages):
+        typed = key + types.astype(np.uint64)
+        here = first.astype(np.uint64) << np.uint64(20)
+        agreeing = _totals(typed, chances) - _totals(typed + here, chances)
+        others = _totals(key, chances) - _totals(key + here, chances)
+        columns += [agreeing / (others + 0.5), (others - agreeing) / (others + 0.5)]
+    return np.stack(columns, axis=1)
+
+
+def _totals(keys: Array, values: Array) -> Array:
+    """For each row, the sum of the values that share its key."""
+    groups = numbered(keys)[1]
+    return np.bincount(groups, values).take(groups)
+
+
+@njit(cache=True)
+def _phrase_keys(hashes: Array, words: Array, first: Array, stop: Array, passages: Array) -> Array:
+    """Keys that are equal, within a passage, for the same whole phrase and for the same last word."""
+    keys = np.empty((2, len(first)), np.uint64)
+    for i in range(len(first)):
+        keys[0, i] = passages[i]
+        for token in range(first[i], stop[i]):
+            keys[0, i] = mix(keys[0, i], hashes[words[token]])
+        keys[1, i] = mix(np.uint64(passages[i]), hashes[words[stop[i] - 1]])
+    return keys
+
+
+@njit(cache=True)
+def _without_overlaps(ranked: Array, first: Array, stop: Array, n_tokens: int) -> Array:
+    taken, kept = np.zeros(n_tokens, np.bool_), np.zeros(len(first), np.bool_)
+    for i in ranked:
+        clashes = 0
+        for token in range(first[i], stop[i]):
+            clashes += taken[token]
+        if not clashes:
+            kept[i] = True
+            taken[first[i] : stop[i]] = True
+    return kept

@@ -1,0 +1,77 @@
+"""Adding rows of scores, which is most of the work of training and tagging."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from nerc.arrays import Array
+
+LANES = 16
+REACH = 2
+WINDOW = 2 * REACH + 1
+
+
+def padded(width: int) -> int:
+    """The row width that ``add_row`` needs to hold this many numbers."""
+    return max(1, -(-width // LANES)) * LANES
+
+
+@intrinsic
+def add_row(_: Any, target: Any, i: Any, source: Any, j: Any, scale: Any) -> Any:
+    """``target[i] += scale * source[j]`` for C-ordered float32 matrices of one ``padded`` width.
+
+    Rows are too short for LLVM to vectorise a plain loop, which is several times slower.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.FloatType(), LANES)
+        matrices = [context.make_array(signature.args[k])(context, builder, arguments[k]) for k in (0, 2)]
+        width = builder.extract_value(matrices[0].shape, 1)
+        into, read = (
+            builder.bitcast(builder.gep(matrix.data, [builder.mul(row, width)]), vector.as_pointer())
+            for matrix, row in zip(matrices, (arguments[1], arguments[3]))
+        )
+        factor = ir.Constant(vector, None)
+        for lane in range(LANES):
+            factor = builder.insert_element(factor, arguments[4], ir.IntType(32)(lane))
+        with cgutils.for_range(builder, builder.udiv(width, width.type(LANES))) as loop:
+            place = builder.gep(into, [loop.index])
+            term = builder.fmul(builder.load(builder.gep(read, [loop.index]), align=4), factor)
+            builder.store(builder.fadd(builder.load(place, align=4), term), place, align=4)
+
+    return types.void(target, types.intp, source, types.intp, types.float32), generate
+
+
+@njit(cache=True, inline="always")
+def neighbour(sentences: Array, token: int, offset: int) -> int:
+    """The token at an offset in the same sentence, or -1."""
+    other = token + offset
+    return other if 0 <= other < len(sentences) and sentences[other] == sentences[token] else -1
+
+
+@njit(cache=True)
+def sum_rows(weights: Array, rows: Array, totals: Array) -> None:
+    """Add ``weights[rows[i, k]]`` to ``totals[i]`` for every k. Row 0 stands for no feature."""
+    for i in range(rows.shape[0]):
+        for k in range(rows.shape[1]):
+            if rows[i, k]:
+                add_row(totals, i, weights, rows[i, k], 1.0)
+
+
+@njit(cache=True)
+def sum_windows(folded: Array, codes: Array, sentences: Array, tokens: Array) -> Array:
+    """For each token, the sum over its window of ``folded[WINDOW * code + position]``.
+
+    The last ``WINDOW`` rows stand for the space beyond a sentence's edge.
+    """
+    totals = np.zeros((len(tokens), folded.shape[1]), np.float32)
+    outside = len(folded) // WINDOW - 1
+    for i in range(len(tokens)):
+        for position in range(WINDOW):
+            other = neighbour(sentences, tokens[i], position - REACH)
+            add_row(totals, i, folded, WINDOW * (codes[other] if other >= 0 else outside) + position, 1.0)
+    return totals

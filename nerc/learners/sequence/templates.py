@@ -1,0 +1,171 @@
+"""Feature templates, and the 64-bit keys that they give, in training and in tagging alike."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+
+from nerc.arrays import Array, strings, to_numpy, whole
+from nerc.features.features import Features
+from nerc.hashing import hash_strings, mix
+from nerc.learners.sequence.rows import REACH, neighbour
+from nerc.storage import storable
+
+Part = tuple[str, int]  # a column of the words or tokens table, and an offset from the token
+
+# How far from a token each column of the words table is read; the others are read at the token alone.
+WORD_REACH = {
+    "lower": 2,
+    "shape": 2,
+    "suffix3": 1,
+    "cluster": 2,
+    "fine_cluster": 1,
+    "casing": 1,
+    "text_cluster": 2,
+}
+CONJUNCTIONS: tuple[tuple[Part, ...], ...] = (
+    (("lower", -1), ("lower", 0)),
+    (("lower", 0), ("lower", 1)),
+    (("lower", -2), ("lower", -1), ("shape", 0)),
+    (("shape", 0), ("lower", 1), ("lower", 2)),
+    (("lower", -1), ("shape", 0)),
+    (("shape", 0), ("lower", 1)),
+    (("shape", -1), ("lower", 0), ("shape", 1)),
+    (("shape", -1), ("shape", 0), ("shape", 1)),
+    (("shape", -2), ("lower", -1), ("shape", 0)),
+    (("shape", 0), ("lower", 1), ("shape", 2)),
+    (("shape", -1), ("shape", 0), ("casing", 0)),
+    (("gazetteer", -1),),
+    (("gazetteer", 0), ("shape", 0)),
+    (("gazetteer", 1),),
+)
+NOT_EMBEDDED = {"word", "prefix1", "prefix4", "suffix1", "suffix5"}
+_NOTHING = np.uint64(0xCBF29CE484222325)  # the hash of the empty string
+
+
+@storable
+@dataclass(frozen=True)
+class Templates:
+    """The features of one model.
+
+    Attributes
+    ----------
+    words : list of (column, reach)
+        Columns of the words table, whose weights can be summed once per distinct word.
+    tokens : list of tuples of (column, offset)
+        Conjunctions and token columns. One that reads an empty value does not fire.
+    """
+
+    words: list[Part]
+    tokens: list[tuple[Part, ...]]
+
+    @classmethod
+    def for_linear(cls, features: Features) -> "Templates":
+        """All the templates that these features allow."""
+        tokens = [*CONJUNCTIONS, *(((name, 0),) for name in features.contexts)]
+        for base in features.bases:
+            tokens += [((base, offset),) for offset in range(-REACH, REACH + 1)]
+            tokens.append(((base, 0), ("lower", 0)))
+        present = {*features.words.column_names, *features.corpus.tokens.column_names}
+        return cls(
+            [(name, WORD_REACH.get(name, 0)) for name in features.words.column_names],
+            [template for template in tokens if all(name in present for name, _ in template)],
+        )
+
+    @classmethod
+    def for_network(cls, features: Features) -> "Templates":
+        """Single columns at the token itself: the network makes its own windows and conjunctions."""
+        tokens = [
+            *features.bases,
+            *features.contexts,
+            *{"gazetteer"} & {*features.corpus.tokens.column_names},
+        ]
+        words = [name for name in features.words.column_names if name not in NOT_EMBEDDED]
+        return cls([(name, 0) for name in words], [((name, 0),) for name in tokens])
+
+    def word_keys(self, features: Features) -> Array:
+        """A key per distinct word and word template; the last row is for beyond a sentence's edge."""
+        keys = np.zeros((len(self.words), len(features.words) + 1), np.uint64)
+        for row, (name, _) in zip(keys, self.words):
+            row[:-1] = features.hashes(name)
+        keys ^= self._word_salts[:, None]
+        return keys
+
+    def token_keys(self, features: Features, tokens: Array, which: slice = slice(None)) -> Array:
+        """A key per chosen token template and given token, 0 where the template does not fire."""
+        corpus = features.corpus
+        columns, parts, salts = self._compiled
+        of_words = features.words.column_names
+        hashes = [features.hashes(name) for name in columns]
+        codes = [
+            corpus.word_ids,
+            *(to_numpy(corpus.tokens[name]) for name in columns if name not in of_words),
+        ]
+        code_rows = np.cumsum([name not in of_words for name in columns]) * [
+            name not in of_words for name in columns
+        ]
+        starts = np.cumsum([0, *map(len, hashes)])
+        return _token_keys(
+            np.concatenate(hashes),
+            starts,
+            np.stack(codes),
+            code_rows,
+            features.sentences,
+            tokens,
+            parts[which],
+            salts[which],
+        )
+
+    @cached_property
+    def _word_salts(self) -> Array:
+        return hash_strings(strings([name for name, _ in self.words]))
+
+    @cached_property
+    def _compiled(self) -> tuple[list[str], Array, Array]:
+        columns = list(dict.fromkeys(name for template in self.tokens for name, _ in template))
+        parts = np.full((len(self.tokens), 3, 2), -1, np.int64)
+        for row, template in zip(parts, self.tokens):
+            row[: len(template)] = [(columns.index(name), offset) for name, offset in template]
+        return columns, parts, hash_strings(strings([repr(template) for template in self.tokens]))
+
+
+def describe(features: Features, template: tuple[Part, ...], token: int) -> str:
+    """A feature as it fires at a token, such as ``lower[-1]=in & shape=Xx``."""
+    parts = []
+    for name, offset in template:
+        other = neighbour(features.sentences, token, offset)
+        if other < 0:
+            value = "(edge)"
+        elif name in features.words.column_names:
+            value = features.words[name][features.corpus.word_ids[other]].as_py()
+        else:
+            value = whole(features.corpus.tokens[name])[other].as_py()
+        parts.append(f"{name}[{offset:+}]={value}" if offset else f"{name}={value}")
+    return " & ".join(parts)
+
+
+@njit(cache=True)
+def _token_keys(
+    hashes: Array,
+    starts: Array,
+    codes: Array,
+    code_rows: Array,
+    sentences: Array,
+    tokens: Array,
+    parts: Array,
+    salts: Array,
+) -> Array:
+    keys = np.empty((len(parts), len(tokens)), np.uint64)
+    for t in range(len(parts)):
+        keys[t] = salts[t]
+        for p in range(parts.shape[1]):
+            column, offset = parts[t, p, 0], parts[t, p, 1]
+            if column < 0:
+                break
+            values, code_row, out = hashes[starts[column] :], codes[code_rows[column]], keys[t]
+            for i in range(len(tokens)):
+                other = neighbour(sentences, tokens[i], offset)
+                value = values[np.uint32(code_row[np.uint64(other)])] if other >= 0 else np.uint64(1)
+                out[i] = mix(out[i], value) if out[i] and value != _NOTHING else np.uint64(0)
+    return keys
