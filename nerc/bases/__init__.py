@@ -1,0 +1,1 @@
+"""Other people's taggers, and earlier models, as the black box under a learner."""

@@ -1,0 +1,1 @@
+"""Parts of speech, lemmas and noun phrases, which the papers' models read."""
