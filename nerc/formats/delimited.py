@@ -1,0 +1,116 @@
+"""CSV and TSV as spreadsheets and scripts save them: the separator, the header and the rows."""
+
+import csv
+import io
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from nerc.formats.layout import heading_roles
+from nerc.formats.options import ReadOptions
+from nerc.formats.sources import MAX_RECORD_BYTES
+
+_TAG = re.compile(r"O|[BIESLU]-\S.*")
+_ROWS_ABOVE_HEADER = 30
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """``header`` is empty, and ``header_line`` 0, if the file has none."""
+
+    separator: str
+    header: list[str]
+    header_line: int
+    width: int
+    has_tags: bool
+
+
+def is_tag(cell: str) -> bool:
+    return _TAG.fullmatch(cell.strip()) is not None
+
+
+def lines_of(text: str) -> Iterable[str]:
+    return io.StringIO(text, newline="")
+
+
+def find_dialect(head: str, options: ReadOptions) -> Dialect:
+    """The separator that shows a header, or else the one that gives the most rows the same width."""
+    dialects = []
+    for separator in "\t,;|":
+        sample = list(islice(rows(lines_of(head), separator, None), 200))
+        filled = [(line, cells) for line, cells in sample if any(map(str.strip, cells))]
+        widths = Counter(len(cells) for _, cells in filled if len(cells) > 1)
+        width, count = widths.most_common(1)[0] if widths else (1, 0)
+        has_tags = (
+            2 * sum(any(map(is_tag, cells)) for _, cells in filled) >= len(filled) - 2 > -2 and width > 1
+        )
+        line, header = _header(filled[:_ROWS_ABOVE_HEADER], options)
+        dialect = Dialect(separator, header, line, len(header) or width, has_tags)
+        dialects.append(((len(header) > 1, has_tags, bool(header), count), dialect))
+    return max(dialects, key=lambda entry: entry[0])[1]
+
+
+def _header(sample: list[tuple[int, list[str]]], options: ReadOptions) -> tuple[int, list[str]]:
+    """The row that names the most columns, above the first row of data. Of equals, the first."""
+    wanted = {
+        name.lower() for name in (options.text_field, options.token_column) if name and not name.isdigit()
+    }
+    best: tuple[int, int, list[str]] = (0, 0, [])
+    for line, cells in sample:
+        if len(cells) > 1 and any(map(is_tag, cells)):
+            break
+        header = [cell.strip() for cell in cells]
+        roles = heading_roles(header)
+        named = not wanted.isdisjoint(name.lower() for name in header)
+        if named or "word" in roles or "text" in roles:
+            best = max(
+                best, (len(roles) + 10 * named + (len(header) > 1), line, header), key=lambda entry: entry[0]
+            )
+    return best[1], best[2]
+
+
+def rows(lines: Iterable[str], separator: str, width: int | None) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line and cells.
+
+    Quotes are read as spreadsheets write them. Where that fails, or merges what are plainly rows of
+    ``width`` cells, the quote is text and the row ends with its line. So a stray quote changes no other row.
+    """
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    source, number = iter(lines), 1
+    returned: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := returned.popleft() if returned else next(source, ""):
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=False)
+    while True:
+        taken.clear()
+        try:
+            cells: list[str] | None = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = None
+        if (
+            cells is None
+            or (len(cells) != width or len(taken) > 1)
+            and _quote_is_text(taken, cells, separator, width)
+        ):
+            cells = taken[0].rstrip("\r\n").split(separator)
+            returned.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            reader = csv.reader(feed(), delimiter=separator, strict=True)
+        yield number, cells
+        number += len(taken)
+
+
+def _quote_is_text(lines: list[str], cells: list[str], separator: str, width: int | None) -> bool:
+    plain = lines[0].rstrip("\r\n").split(separator)
+    if len(lines) == 1:
+        return len(plain) == width and len(cells) < len(plain)
+    return '"' in plain and len(plain) == (width or len(plain)) > 1 and any(map(is_tag, plain))

@@ -1,0 +1,79 @@
+"""What a tool's offsets count. Ours count code points; browsers count UTF-16 units, and brat takes CRLF as one."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+import regex
+
+# Start, end, type, and the text that the file quotes for the span, if any.
+Span = tuple[int, int, str, str | None]
+
+UNIT_NAMES = {
+    "codepoint": "code points",
+    "utf16": "UTF-16 units",
+    "grapheme": "grapheme clusters (CRLF as one)",
+    "utf8": "UTF-8 bytes",
+    "lf": "code points with CRLF as one",
+    "utf16-lf": "UTF-16 units with CRLF as one",
+    "crlf": "code points with each line break as CRLF",
+}
+# For each unit, the pieces of text that do not count one per code point, and what such a piece counts.
+_IRREGULAR: dict[str, tuple[str, Callable[[str], int]]] = {
+    "codepoint": (r"(?!)", len),
+    "utf16": (r"[\U00010000-\U0010FFFF]", lambda piece: 2),
+    "grapheme": (r"\X", lambda piece: 1),
+    "utf8": (r"[^\x00-\x7F]", lambda piece: len(piece.encode())),
+    "lf": (r"\r\n", lambda piece: 1),
+    "utf16-lf": (r"\r\n|[\U00010000-\U0010FFFF]", lambda piece: 1 if piece == "\r\n" else 2),
+    "crlf": (r"(?<!\r)\n", lambda piece: 2),
+}
+
+
+class Ruler:
+    """Converts offsets in one text between a unit and code points."""
+
+    def __init__(self, text: str, unit: str) -> None:
+        pattern, count = _IRREGULAR[unit]
+        regular = unit == "codepoint" or (unit != "crlf" and text.isascii() and "\r\n" not in text)
+        pieces = [] if regular else [m for m in regex.finditer(pattern, text) if count(m[0]) != len(m[0])]
+        self._shifts = [0, *accumulate(count(piece[0]) - len(piece[0]) for piece in pieces)]
+        self._starts = [piece.start() for piece in pieces]
+        self._unit_starts = [start + shift for start, shift in zip(self._starts, self._shifts)]
+
+    def to_points(self, offset: int) -> int:
+        return offset - self._shifts[bisect_left(self._unit_starts, offset)]
+
+    def from_points(self, offset: int) -> int:
+        return offset + self._shifts[bisect_left(self._starts, offset)]
+
+
+def converted(text: str, spans: Sequence[Span], unit: str) -> Sequence[Span]:
+    """Spans whose offsets count ``unit``, in code points."""
+    if unit == "codepoint":
+        return spans
+    to_points = Ruler(text, unit).to_points
+    return [(to_points(start), to_points(end), label, quote) for start, end, label, quote in spans]
+
+
+def agrees(text: str, span: Span) -> bool:
+    """Whether a span covers the text that the file quotes for it. Tools respell white space."""
+    start, end, _, quote = span
+    if quote is None or (start >= 0 and end - start == len(quote) and text.startswith(quote, start)):
+        return True
+    if not 0 <= start <= end <= len(text) or end - start > 4 * len(quote) + 1000:
+        return False
+    covered = "".join(text[start:end].split())
+    return covered in ("".join(quote.split()), "".join(quote.replace("\\n", "").split()))
+
+
+def misfits(text: str, spans: Sequence[Span]) -> int:
+    """How many spans have an edge inside a word, on white space, or outside the text."""
+    return sum(
+        not 0 <= start < end <= len(text)
+        or text[start].isspace()
+        or text[end - 1].isspace()
+        or (start > 0 and text[start - 1 : start + 1].isalnum())
+        or (end < len(text) and text[end - 1 : end + 1].isalnum())
+        for start, end, _, _ in spans
+    )

@@ -1,0 +1,210 @@
+"""CSV and TSV, with a token per row or with a text per row.
+
+Sentence #,Word,POS,Tag              id,text,source
+Sentence: 1,Mira,NNP,B-PER           7,"Mira sails, and Odo rows.",log
+,sails,VBZ,O
+"""
+
+import ast
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pydantic_core import from_json
+
+from nerc.arrays import strings
+from nerc.corpus import Corpus
+from nerc.errors import UserError
+from nerc.formats import delimited, huggingface
+from nerc.formats.cells import trimmed
+from nerc.formats.delimited import Dialect, is_tag
+from nerc.formats.documents import Part
+from nerc.formats.layout import heading_roles, infer_layout
+from nerc.formats.notes import Notes, place, shown
+from nerc.formats.options import ReadOptions
+from nerc.formats.record import SPAN_FIELDS, text_column
+from nerc.formats.records import read_records
+from nerc.formats.rows import Rows, read_rows
+from nerc.formats.sources import Block, Source
+
+Numbered = list[tuple[int, list[str]]]
+
+
+def parts(source: Source, options: ReadOptions, size: int | None) -> Iterator[Part]:
+    dialect = delimited.find_dialect(source.head, options)
+    if _has_token_rows(dialect, source.head, options):
+        block = source.whole()
+        yield Part(partial(parse_tokens, block, dialect, options), len(block.data), 0)
+        return
+    if not dialect.header:
+        next(source.blocks(1 << 16)).text()
+        raise UserError(
+            f"{source.name}: no row names a column of text or of tokens; the first is "
+            f"{shown(source.head.strip().partition(chr(10))[0])}. Name one with --text-field or --token-column."
+        )
+    lines = (line for block in source.blocks(size) for line in delimited.lines_of(block.text()))
+    held: Numbered = []
+    count = 0
+    for line, cells in delimited.rows(lines, dialect.separator, dialect.width):
+        if line > dialect.header_line:
+            held.append((line, cells))
+            count += sum(map(len, cells)) + len(cells)
+        if size and count >= size:
+            yield Part(partial(parse_texts, held, source.name, dialect, options), count, len(held))
+            held, count = [], 0
+    yield Part(partial(parse_texts, held, source.name, dialect, options), count, len(held))
+
+
+def _has_token_rows(dialect: Dialect, head: str, options: ReadOptions) -> bool:
+    if options.text_field:
+        return False
+    roles = heading_roles(dialect.header)
+    lists = any(f"{dialect.separator}{opening}" in head for opening in ("['", "\"['", '"[""', '"[0', "[0"))
+    if lists and not dialect.has_tags:
+        return False
+    return (
+        dialect.has_tags
+        or bool(options.token_column)
+        or (
+            "word" in roles
+            and ("text" not in roles or roles["text"] == roles.get("sentence") or "tag" in roles)
+        )
+    )
+
+
+def parse_texts(rows: Numbered, source: str, dialect: Dialect, options: ReadOptions, notes: Notes) -> Corpus:
+    return read_records(_records(rows, source, dialect, options, notes), source, options, notes, "table")
+
+
+def _records(
+    rows: Numbered, source: str, dialect: Dialect, options: ReadOptions, notes: Notes
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    names = field_names(dialect.header)
+    listed = [
+        name for name in names if name in (*SPAN_FIELDS, *huggingface.TOKEN_FIELDS, *huggingface.TAG_FIELDS)
+    ]
+    if not options.annotations and (options.text_field or text_column(names) is not None):
+        listed = []
+    for line, cells in rows:
+        if (
+            not any(map(str.strip, cells))
+            and cells != [""]
+            or [cell.strip() for cell in cells] == dialect.header
+        ):
+            continue
+        if not _fits(cells, dialect.header):
+            reason = f"{len(names)} columns expected and {len(cells)} found. Is a quote missing?"
+            notes.reject(source, line, reason, dialect.separator.join(cells))
+            continue
+        record: dict[str, Any] = {
+            name: cell for name, cell, heading in zip(names, cells, dialect.header) if heading or cell
+        }
+        for name in listed:
+            record[name] = _listed(record[name]) if record[name] or name != "spans" else []
+        yield line, record
+
+
+def field_names(header: list[str]) -> list[str]:
+    """A distinct name for each column."""
+    names: dict[str, None] = {}
+    for n, heading in enumerate(header, 1):
+        name = heading.lower() if heading.lower() in ("id", "spans") else heading or f"column_{n}"
+        names[name if name not in names else f"{name}_{n}"] = None
+    return list(names)
+
+
+def _fits(cells: list[str], header: list[str]) -> bool:
+    """Empty cells at the end of a row, or of the header, do not count."""
+    return not any(cells[len(header) :]) and not any(header[len(cells) :])
+
+
+def _listed(cell: str) -> Any:
+    """The list in a cell, as JSON or as pandas writes it."""
+    if not cell.lstrip().startswith("["):
+        return cell
+    try:
+        return from_json(cell)
+    except ValueError:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return [
+                    list(item) if isinstance(item, tuple) else item for item in ast.literal_eval(cell.strip())
+                ]
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return cell
+
+
+def parse_tokens(block: Block, dialect: Dialect, options: ReadOptions, notes: Notes) -> Corpus:
+    source, header = block.source, dialect.header
+    body: Numbered = []
+    sentences, sentence = [], 0
+    for line, cells in delimited.rows(delimited.lines_of(block.text()), dialect.separator, dialect.width):
+        if not any(map(str.strip, cells)):
+            sentence += 1
+        elif line <= dialect.header_line or _is_outside(
+            cells, header, started=bool(body), tagged=dialect.has_tags
+        ):
+            notes.add("title_rows", [place(source, line)], line != dialect.header_line)
+        else:
+            body.append((line, cells))
+            sentences.append(sentence)
+    width = dialect.width
+    while (
+        width > 1
+        and not any(header[width - 1 : width])
+        and not any(any(c[width - 1 : width]) for _, c in body)
+    ):
+        width -= 1
+    regular = (cells for _, cells in body if len(cells) >= width and not any(cells[width:]))
+    columns = _columns(regular, width)
+    layout = infer_layout(columns, header[:width], options, source)
+    if len(columns[0]) < len(body):
+        mended = (
+            _mended(cells, width, layout.word, dialect.separator, place(source, n), notes)
+            for n, cells in body
+        )
+        columns = _columns(mended, width)
+    rows = Rows(
+        source, columns, np.array([line for line, _ in body], np.int64), np.array(sentences, np.int64)
+    )
+    return read_rows(rows, layout, options, notes, f"table split by {shown(dialect.separator)}")
+
+
+def _is_outside(cells: list[str], header: list[str], started: bool, tagged: bool) -> bool:
+    """Whether a row is a title, a comment or the header again."""
+    if header and cells[0].strip() == header[0] and [cell.strip() for cell in cells] == header:
+        return True
+    if not started and tagged:
+        return not any(map(is_tag, cells)) and not (
+            header and all(map(str.strip, cells)) and len(cells) == len(header)
+        )
+    return cells[0].startswith("# ") and not any(map(is_tag, cells))
+
+
+def _columns(rows: Iterable[list[str]], width: int) -> list[Any]:
+    held = list(rows)
+    return [trimmed(strings([cells[n] for cells in held])) for n in range(width)]
+
+
+def _mended(cells: list[str], width: int, word: int, separator: str, where: str, notes: Notes) -> list[str]:
+    """A row whose token holds the separator, unquoted, as in ``,,O`` or ``1,000,O``."""
+    filled = max(n for n, cell in enumerate(cells, 1) if cell.strip())
+    if len(cells) >= width >= filled:
+        return cells
+    pieces = cells[word : word + filled - width + 1]
+    if (
+        filled > width
+        and separator != "\t"
+        and not any(map(is_tag, pieces[1:]))
+        and is_tag(cells[filled - 1])
+    ):
+        token = separator.join(pieces)
+        if token == separator * 2 and width > word + 2:  # the POS tag of a comma is a comma
+            return [*cells[:word], separator, separator, *cells[word + 4 : filled]]
+        notes.add("spaced_tokens", [f"{where} ({shown(token)})"], token != separator)
+        return [*cells[:word], token, *cells[word + len(pieces) : filled]]
+    raise UserError(
+        f"{where}: {width} columns expected and {len(cells)} found, in {shown(separator.join(cells))}."
+    )
