@@ -97,8 +97,8 @@ def _table(path: Path, text: str) -> Iterator[tuple[str, str]]:
             row = [field.strip() for field in fields if field.strip()]
             if len(row) > 2 or (row and rows and len(row) != len(rows[0])):
                 raise UserError(
-                    f"{path}, line {reader.line_num}: found {len(row)} values. A gazetteer table has an entry "
-                    f"and its type on every line; put an entry that holds {delimiter!r} in double quotes."
+                    f"{path}, line {reader.line_num}: found {len(row)} values. Every line needs an entry "
+                    f"and its type; put an entry that holds {delimiter!r} in double quotes."
                 )
             rows += [row] if row else []
     except csv.Error as error:
@@ -126,7 +126,7 @@ def _patterns(path: Path, text: str) -> Iterator[tuple[str, str]]:
             variants = [pattern] if isinstance(pattern, str) else _variants(pattern)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(
-                f'{path}, line {number}: expected a pattern such as {{"label": "DRUG", "pattern": "aspirin"}}.'
+                f'{path}, line {number}: expected a pattern like {{"label": "DRUG", "pattern": "aspirin"}}.'
             ) from error
         skipped += [] if variants else [number]
         yield from ((label, variant) for variant in variants)
