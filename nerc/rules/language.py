@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from nerc.arrays import strings, to_numpy
 from nerc.corpus import Corpus
-from nerc.rules.lists import DATA, entries, languages, sections
+from nerc.rules.lists import function_words, languages
 
 UNKNOWN = "und"
 # Function words make up a third of running text in most of these languages, and a sixth in Finnish.
@@ -20,7 +20,7 @@ def recognise_language(corpus: Corpus) -> str:
     counts = np.bincount(corpus.word_ids, minlength=len(vocabulary)) * to_numpy(pc.utf8_is_alpha(vocabulary))
     best, most = UNKNOWN, MIN_SHARE * counts.sum()
     for lang in languages():
-        words = entries(dict(sections(DATA / "lists" / f"{lang}.txt"))["function"])
+        words = function_words(lang)
         hits = counts[to_numpy(pc.is_in(vocabulary, strings(words)))]
         expected = min(len(words), np.sqrt(hits.sum()))
         if hits.sum() > most and np.count_nonzero(hits) >= MIN_BREADTH * expected:

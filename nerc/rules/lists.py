@@ -32,6 +32,11 @@ def entries(section: str) -> list[str]:
     return list(filter(None, section.replace(", ", "\n").split("\n")))
 
 
+def function_words(lang: str) -> list[str]:
+    """A language's articles, pronouns, prepositions and the like; none if it has no lists."""
+    return entries(dict(sections(DATA / "lists" / f"{lang}.txt")).get("function", ""))
+
+
 def builtin_lists(lang: str) -> dict[str, list[str]]:
     """The entries of each list, for one language."""
     lists = {"abbreviation": _ABBREVIATIONS.read_text("utf-8").split()}

@@ -1,0 +1,50 @@
+"""nerc index MODEL INPUT -o DIR"""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from nerc.cli.reading import add_reading_arguments, reading_options
+
+# Memory follows the size of a part, not of the collection.
+PART_BYTES = 1 << 21
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="an exported folder, NAME or NAME@alias")
+    parser.add_argument(
+        "input", nargs="+", metavar="INPUT", help="files, folders or globs; - is standard input"
+    )
+    parser.add_argument(
+        "-o", "--output", required=True, type=Path, metavar="DIR", help="a new folder, or an index to replace"
+    )
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    import nerc
+    from nerc.answers.indexing import check_destination, write_index
+    from nerc.answers.search import MENTIONS
+    from nerc.cli.locate import locate_model
+    from nerc.formats import ReadOptions, messages
+    from nerc.formats.notes import Notes
+    from nerc.formats.reading import pieces
+    from nerc.formats.sources import expand
+
+    check_destination(args.output)
+    # The index may lie in the folder that it covers.
+    files = [file for file in expand(args.input) if args.output.resolve() not in file.resolve().parents]
+    folder, version = locate_model(args.model)
+    model, notes = nerc.load(folder), Notes()
+    options = ReadOptions(**reading_options(args), annotations=False)
+    parts = (piece.corpus(notes) for piece in pieces(files, options, PART_BYTES))
+    manifest = write_index(parts, model, model.labels, model.frontend.lang, args.output, version)
+
+    for warning in messages(notes.findings):
+        print(f"Warning: {warning}", file=sys.stderr)
+    print(f"Indexed {sum(manifest.labels.values()):,} mentions in {manifest.documents:,} documents.")
+    if manifest.labels:
+        print("Types:", ", ".join(f"{label} {count:,}" for label, count in manifest.labels.items()))
+    print(f"Table: {args.output / MENTIONS}")
+    print(f'Next:  nerc ask {shlex.quote(str(args.output))} "Who ...?"')

@@ -1,0 +1,1 @@
+"""Solorio's document model, named entities with their context, and factual questions answered from it."""
