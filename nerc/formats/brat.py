@@ -7,6 +7,7 @@ T2<TAB>ORG 12 18;19 24<TAB>Harrow Glass
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from nerc.corpus import Corpus
 from nerc.errors import UserError
@@ -14,43 +15,53 @@ from nerc.formats.draft import Draft
 from nerc.formats.notes import Notes, place, shown
 from nerc.formats.offsets import UNIT_NAMES, Ruler, Span, agrees, converted
 from nerc.formats.options import ReadOptions
-from nerc.formats.sources import Source, extension, sibling
+from nerc.formats.sources import Block, Source, sibling
 
 _ENTITY = re.compile(r"(T\S*)\s+(\S+) +(\d{1,10} +\d{1,10}(?: *; *\d{1,10} +\d{1,10})*)(?:[\t ](.*))?")
 _OTHER = re.compile(r"(?:[REAMN]\d+\S*|\*)\s|#")
 
 
-def parse(files: Sequence[tuple[Path, str]], options: ReadOptions, notes: Notes) -> Corpus:
-    """The documents of some ``.ann`` files, each given with its id."""
+class Pair(NamedTuple):
+    """A document's id and both of its files."""
+
+    id: str
+    text: Block
+    has_bom: bool
+    annotations: Block
+
+
+def load(path: Path, id: str, options: ReadOptions) -> Pair:
+    text_path = sibling(path, ".txt")
+    if text_path is None:
+        raise UserError(f"{path}: brat keeps the text in a .txt file of the same name, and there is none.")
+    with Source(text_path, options.encoding) as text, Source(path, options.encoding) as annotations:
+        return Pair(id, text.whole(), text.has_bom, annotations.whole())
+
+
+def parse(pairs: Sequence[Pair], options: ReadOptions, notes: Notes) -> Corpus:
     notes.recognise("brat standoff")
     draft = Draft(notes, options.offsets)
-    for path, name in files:
-        text_path = sibling(path, ".txt")
-        if text_path is None or extension(path) != ".ann":
-            raise UserError(f"{path}: brat needs NAME.ann and NAME.txt side by side, and one is missing.")
-        with Source(text_path, options.encoding) as source:
-            text, has_bom = source.whole().text(), source.has_bom
-        with Source(path, options.encoding) as source:
-            entries = _entries(source, notes)
+    for name, block, has_bom, annotations in pairs:
+        text, entries = block.text(), _entries(annotations, notes if options.annotations else Notes())
         spans = [(at[0], at[-1], label, quote) for _, label, at, quote in entries]
         # brat counts a byte-order mark, unless an editor added it after the text was annotated.
         if has_bom and _agreement("\ufeff" + text, spans)[0] > _agreement(text, spans)[0]:
             text = "\ufeff" + text
-        if any(len(at) > 2 for _, _, at, _ in entries):
+        if options.annotations and any(len(at) > 2 for _, _, at, _ in entries):
             ruler = Ruler(text, options.offsets or _agreement(text, spans)[1])
             spans = [span for span, entry in zip(spans, entries) if _is_whole(text, entry, ruler, notes)]
-        draft.add(text, spans, source.name, 0, name)
+        draft.add(text, spans if options.annotations else None, annotations.source, 0, name)
     return draft.finish()
 
 
 Entry = tuple[str, str, list[int], str | None]
 
 
-def _entries(source: Source, notes: Notes) -> list[Entry]:
+def _entries(block: Block, notes: Notes) -> list[Entry]:
     """Each text-bound annotation's place, type, offsets and quoted text."""
     entries: list[Entry] = []
-    for number, line in enumerate(re.split(r"\r\n|[\r\n]", source.whole().text()), 1):
-        where, line = place(source.name, number), line.lstrip(" \t")
+    for number, line in enumerate(re.split(r"\r\n|[\r\n]", block.text()), 1):
+        where, line = place(block.source, number), line.lstrip(" \t")
         if found := _ENTITY.fullmatch(line):
             pairs = sorted([int(n) for n in pair.split()] for pair in found[3].split(";"))
             quote = found[4] if found[4] and found[4].strip() else None

@@ -65,6 +65,10 @@ class Notes:
             finding["count"] += int(count)
             finding["places"] += islice(places, PLACES_SHOWN - len(finding["places"]))
 
+    def merge(self, findings: dict[str, dict[str, Any]]) -> None:
+        for kind, finding in findings.items():
+            self.add(kind, finding["places"], finding["count"])
+
     def reject(self, source: str, line: int, reason: str, record: str) -> None:
         if self.rejects is None:
             raise UserError(f"{place(source, line)}: {reason}")
@@ -72,8 +76,8 @@ class Notes:
 
 
 def place(source: str, line: int) -> str:
-    """Where a record is. Files without lines number their records, which is marked by a negative ``line``."""
-    return f"{source}, line {line}" if line >= 0 else f"{source}, record {-line}"
+    """Where a record is. A negative ``line`` is its number in a file without lines, and 0 is a whole file."""
+    return f"{source}, line {line}" if line > 0 else f"{source}, record {-line}" if line else source
 
 
 def shown(value: object, width: int = 60) -> str:

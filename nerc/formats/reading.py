@@ -30,7 +30,6 @@ READERS = {
     "parquet": parquet.parts,
     "text": text.parts,
 }
-_BRAT_FILES_PER_PART = 500
 
 
 class Piece(NamedTuple):
@@ -100,17 +99,19 @@ def pieces(files: list[Path], options: ReadOptions, size: int | None) -> Iterato
     """The files in parts of about ``size`` bytes, or each whole if that is None. Only one is held at a time."""
     folders = [os.path.dirname(os.path.abspath(file)) for file in files if file != STDIN]
     root = os.path.commonpath(folders) if folders else "."
-    standoff: list[tuple[Path, str]] = []
+    pairs: list[brat.Pair] = []
+    held = 0
     for position, file in enumerate(files):
         name = os.fsencode(os.path.relpath(file, root)).decode(errors="replace").replace(os.sep, "/")
         if options.format == "text" and extension(file) == ".ann":
             file = sibling(file, ".txt") or file
         if _is_brat(file, options):
-            standoff.append((file, os.path.splitext(name.removesuffix(".gz"))[0]))
+            pairs.append(brat.load(file, os.path.splitext(name.removesuffix(".gz"))[0], options))
+            held += len(pairs[-1].text.data)
             last = position + 1 == len(files) or not _is_brat(files[position + 1], options)
-            if last or len(standoff) == _BRAT_FILES_PER_PART:
-                yield Piece(Part(partial(brat.parse, standoff, options), size or 0, 0), str(file), "", 0)
-                standoff = []
+            if last or (size and held >= size):
+                yield Piece(Part(partial(brat.parse, pairs, options), held, 0), str(file), "", 0)
+                pairs, held = [], 0
             continue
         with Source(file, options.encoding) as source:
             if size is None:

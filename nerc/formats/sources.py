@@ -47,7 +47,7 @@ def expand(paths: Paths) -> list[Path]:
         path = Path(given).expanduser()
         matches = [path]
         if path != STDIN and not path.exists():
-            matches = [Path(name) for name in sorted(glob.glob(str(path), recursive=True))]
+            matches = [Path(name) for name in sorted(glob.glob(str(path), recursive=True), key=_natural)]
         if not matches or not str(given):
             raise UserError(f"{given}: there is no such file or folder.")
         found = [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
@@ -61,10 +61,15 @@ def expand(paths: Paths) -> list[Path]:
     return list(files.values())
 
 
+def _natural(name: str) -> tuple[str, str]:
+    """Sorts part-2 before part-10."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name), name
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     for root, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
-        for name in sorted(names):
+        folders[:] = sorted((name for name in folders if not name.startswith((".", "__"))), key=_natural)
+        for name in sorted(names, key=_natural):
             path = Path(root, name)
             if not name.startswith(".") and (not _PAPERWORK.fullmatch(name) or sibling(path, ".ann")):
                 yield path

@@ -98,11 +98,16 @@ class Output:
     def render(self, corpus: Corpus, notes: Notes) -> pa.Table:
         return WRITERS[self.format].render(corpus.with_spans(in_order(corpus.spans)), self.job, notes)
 
-    def join(self, tables: Tables) -> None:
-        """Write rendered tables in order. A file appears only when it is complete."""
+    def join(self, tables: Tables, draft: Path | None = None) -> None:
+        """Write rendered tables in order. A file appears only when it is complete.
+
+        ``draft`` is a new path at which to write instead; the caller then moves it into place.
+        """
         writer = WRITERS[self.format]
         with ExitStack() as stack:
-            path = self.path if self.is_stream else stack.enter_context(atomic(self.path.resolve()))
+            path = draft or self.path
+            if not (draft or self.is_stream):
+                path = stack.enter_context(atomic(self.path.resolve()))
             if writer.join:
                 return writer.join(tables, path, self.job)
             file = sys.stdout.buffer if path == STDIN else stack.enter_context(path.open("ab"))

@@ -1,6 +1,7 @@
 """Parquet with a row per document: ``id``, ``text``, ``spans``, the input's other fields, and ``model_version``."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -74,26 +75,36 @@ def _as_json(values: list[Any]) -> pa.Array:
 
 
 def join(tables: Callable[[], Iterable[pa.Table]], path: Path, job: Job) -> None:
-    """One file, whose schema has room for every shard's."""
+    """Write with the first table's schema. If later ones have other fields, write again with room for all."""
+    types: dict[str, pa.DataType] = {}
+    while not _write(iter(tables()), types, path, job):
+        pass
+
+
+def _write(tables: Iterator[pa.Table], types: dict[str, pa.DataType], path: Path, job: Job) -> bool:
+    """Widen ``types`` to suit every table, and return whether all were written."""
     import pyarrow.parquet as pq
 
-    types: dict[str, pa.DataType] = {}
-    for schema in dict.fromkeys(table.schema for table in tables() if len(table) or not types):
-        for field in schema:
-            types[field.name] = _common(types.get(field.name, field.type), field.type)
-    if "model_version" in types:
-        types["model_version"] = types.pop("model_version")
-    schema = pa.schema(
-        types.items(), None if job.model_version is None else {"model_version": job.model_version}
-    )
+    first = next(tables)
+    _widen(types, first)
+    names = sorted(types, key=lambda name: name == "model_version")
+    metadata = None if job.model_version is None else {"model_version": job.model_version}
+    schema, complete = pa.schema([(name, types[name]) for name in names], metadata), True
     with pq.ParquetWriter(
         path, schema, use_dictionary=["model_version", "spans.list.element.label"]
     ) as writer:
-        for table in tables():
-            if len(table):
-                writer.write_table(
-                    pa.Table.from_arrays([_fitted(table, field) for field in schema], schema=schema)
-                )
+        for table in chain([first], tables):
+            complete &= not _widen(types, table)
+            if complete:
+                writer.write_table(pa.Table.from_arrays([_fitted(table, f) for f in schema], schema=schema))
+    return complete
+
+
+def _widen(types: dict[str, pa.DataType], table: pa.Table) -> bool:
+    before = dict(types)
+    for field in table.schema:
+        types[field.name] = _common(types.get(field.name, field.type), field.type)
+    return types != before
 
 
 def _common(first: pa.DataType, second: pa.DataType) -> pa.DataType:
