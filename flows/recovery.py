@@ -23,7 +23,7 @@ class TaskRunCounts(NamedTuple):
 
 @contextmanager
 def supervised() -> Iterator[None]:
-    """The body of a flow. If its process is killed, the next command or ``nerc serve`` marks it as crashed."""
+    """The body of a flow. If its process is killed, the next session marks the run as crashed."""
     run_id = str(flow_run.id)
     _own_runs.append(run_id)
     with workspace.alive("flow", run_id):
@@ -31,9 +31,16 @@ def supervised() -> Iterator[None]:
 
 
 def close_abandoned_runs() -> None:
-    with get_client(sync_client=True) as client:
-        client.hello()
     for run_id in workspace.abandoned("flow"):
+        close_run(run_id)
+
+
+def close_unclaimed_runs() -> None:
+    """Close the runs that a dead runner had taken up, but whose flows had not yet started."""
+    chosen = {"state": _UNFINISHED, "deployment_id": {"is_null_": False}}
+    with get_client(sync_client=True) as client:
+        runs = client.request("POST", "/flow_runs/filter", json={"flow_runs": chosen}).json()
+    for run_id in {run["id"] for run in runs}.difference(workspace.in_progress("flow")):
         close_run(run_id)
 
 

@@ -80,10 +80,13 @@ def environment(values: dict[str, str]) -> Iterator[None]:
 
 def _check_reachable() -> None:
     import httpx
+    from prefect.client.orchestration import get_client
 
     from nerc.flows.recovery import close_abandoned_runs
 
     try:
+        with get_client(sync_client=True) as client:
+            client.hello()
         close_abandoned_runs()
     except httpx.HTTPError as error:
         url = re.sub(r"//[^/]*@", "//", os.environ["PREFECT_API_URL"])

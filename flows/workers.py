@@ -1,5 +1,8 @@
 """Running tasks side by side: in local processes, or on a Dask cluster."""
 
+import atexit
+import gc
+import importlib
 import logging
 import multiprocessing
 import os
@@ -26,12 +29,19 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def task_runner(workers: int | None = None, dask: str | None = None) -> TaskRunner[Any]:
-    """A runner on the Dask scheduler at that address, or else on local processes, one per core by default."""
+def task_runner(
+    workers: int | None = None, dask: str | None = None, preload: Sequence[str] = ()
+) -> TaskRunner[Any]:
+    """A runner on the Dask scheduler at that address, or else on local processes, one per core by default.
+
+    Local processes import the modules in ``preload`` as they start.
+    """
     if dask:
         runner = import_extra("prefect_dask", "dask").DaskTaskRunner
         return runner(address=dask, client_kwargs={"timeout": 15, "set_as_default": False})
-    return ProcessPoolTaskRunner(max_workers=workers or available_cores(), initializer=_start_worker)
+    return ProcessPoolTaskRunner(
+        max_workers=workers or available_cores(), initializer=_start_worker, initargs=(preload,)
+    )
 
 
 class Workers:
@@ -40,7 +50,10 @@ class Workers:
     The processes start with the first batch that needs them. With one worker, tasks run in this process.
     """
 
-    def __init__(self, workers: int | None = None, dask: str | None = None) -> None:
+    def __init__(
+        self, workers: int | None = None, dask: str | None = None, preload: Sequence[str] = ()
+    ) -> None:
+        self.preload = preload
         self.count, self.dask = workers or available_cores(), dask
         self._runner: TaskRunner[Any] | None = None
         self._stack = ExitStack()
@@ -85,7 +98,7 @@ class Workers:
         if self._runner is None:
             self._others = set(multiprocessing.active_children())
             try:
-                self._runner = self._stack.enter_context(task_runner(self.count, self.dask))
+                self._runner = self._stack.enter_context(task_runner(self.count, self.dask, self.preload))
                 getattr(self._runner, "client", None)  # Dask connects on first use.
             except (OSError, ValueError) as error:
                 if not self.dask or isinstance(error, UserError):
@@ -105,7 +118,7 @@ class Workers:
             close_task_runs([flow_run.id])
 
 
-def _start_worker() -> None:
+def _start_worker(preload: Sequence[str]) -> None:
     """Leave Ctrl-C to the flow's process, and die with that process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.captureWarnings(True)
@@ -116,3 +129,10 @@ def _start_worker() -> None:
             os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()
+    gc.disable()
+    for module in preload:
+        importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
+    # Prefect's own handlers run first. Tearing the interpreter down would keep the flow waiting a second.
+    atexit.register(os._exit, 0)

@@ -53,6 +53,8 @@ def _content(spec: str) -> str | None:
     for path in (Path(text) for text in (spec, rest) if text):
         if path.exists():
             return files_digest(_files_in(path) if path.is_dir() else [path])
+    if kind == "file":
+        return digest([_content(path) for path in rest.split(",")])
     if kind == "python":
         # The whole top-level package, since the function may call its neighbours.
         name = rest.partition(":")[0].partition(".")[0]

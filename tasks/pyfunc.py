@@ -1,5 +1,6 @@
 """The MLflow face of a model: raw text in, spans out. MLflow stores this file in place of a pickle."""
 
+import os
 from typing import Any
 
 import mlflow
@@ -11,14 +12,16 @@ SPAN_FIELDS = ["start", "end", "label", "text", "score"]
 
 class NercModel(mlflow.pyfunc.PythonModel):
     def load_context(self, context: Any) -> None:
-        self.model = nerc.load(context.artifacts["model"])
+        # A model never runs a python: base unless whoever loads it names that base again.
+        named = os.environ.get("NERC_BASE", "").split()
+        folder = context.artifacts["model"]
+        self.model = nerc.load(folder, base=named) if named else nerc.load(folder)
 
-    # Without hints on purpose: MLflow would take them for the model's signature.
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        """For each text of a list or a one-column table, ``{"spans": [...]}``."""
-        texts = model_input.iloc[:, 0].tolist()
-        rows = [{"spans": []} for _ in texts]
-        for span in self.model.tag(texts).to_pylist():
+    # MLflow takes the signature from the hints, and has no hint for a dict of mixed values.
+    def predict(self, model_input: list[str], params: Any = None):  # type: ignore[no-untyped-def]
+        """For each text, ``{"spans": [...]}``."""
+        rows: list[dict[str, Any]] = [{"spans": []} for _ in model_input]
+        for span in self.model.tag(model_input).to_pylist():
             rows[span["doc"]]["spans"].append({field: span[field] for field in SPAN_FIELDS})
         return rows
 

@@ -1,8 +1,8 @@
 """Named models in MLflow's registry: their versions, and the aliases champion and challenger."""
 
-import importlib.metadata
 import os
 import tempfile
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -12,8 +12,6 @@ import mlflow
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
-from mlflow.types.schema import Array, ColSpec, DataType, Object, Property, Schema
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from nerc import __version__, storage
@@ -52,23 +50,25 @@ class Version:
 
 def register(run: Run, name: str, folder: Path, tags: Mapping[str, str]) -> tuple[int, str]:
     """Log a saved model as the next version of a name. Returns the version and the alias that it got."""
-    with as_default(run.client), mlflow.start_run(run.id):
-        logged = mlflow.pyfunc.log_model(
-            name="model",
-            python_model=str(Path(__file__).with_name("pyfunc.py")),
-            artifacts={"model": str(folder)},
-            signature=_signature(),
-            pip_requirements=[f"mlflow=={importlib.metadata.version('mlflow')}"],
-            metadata={"nerc_version": __version__},
-        )
     client = run.client
-    with workspace.lock(f"registry-{digest(name)}"):
-        model = _find(client, name) or client.create_registered_model(name)
-        version = client.create_model_version(
-            name, logged.model_uri, run.id, dict(tags), model_id=logged.model_id
-        ).version
-        alias = CHALLENGER if CHAMPION in model.aliases else CHAMPION
-        client.set_registered_model_alias(name, alias, str(version))
+    with as_default(client):
+        with mlflow.start_run(run.id), warnings.catch_warnings():
+            # MLflow would try an input example out, which costs seconds and fails on a python: base.
+            warnings.filterwarnings("ignore", ".*input example")
+            logged = mlflow.pyfunc.log_model(
+                name="model",
+                python_model=str(Path(__file__).with_name("pyfunc.py")),
+                artifacts={"model": str(folder)},
+                pip_requirements=[f"mlflow=={mlflow.__version__}"],
+                metadata={"nerc_version": __version__},
+            )
+        with workspace.lock(f"registry-{digest(name)}"):
+            model = _find(client, name) or client.create_registered_model(name)
+            version = client.create_model_version(
+                name, logged.model_uri, run.id, dict(tags), model_id=logged.model_id
+            ).version
+            alias = CHALLENGER if CHAMPION in model.aliases else CHAMPION
+            client.set_registered_model_alias(name, alias, str(version))
     return int(version), alias
 
 
@@ -126,12 +126,6 @@ def versions(name: str | None = None) -> list[Version]:
 def has_store() -> bool:
     """Whether there is a registry to look in; looking would otherwise make an empty workspace."""
     return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (workspace.location() / "mlflow.db").exists()
-
-
-def _signature() -> ModelSignature:
-    types = {"start": "long", "end": "long", "label": "string", "text": "string", "score": "double"}
-    span = Object([Property(key, DataType[kind]) for key, kind in types.items()])
-    return ModelSignature(Schema([ColSpec("string")]), Schema([ColSpec(Array(span), "spans")]))
 
 
 def _find(client: MlflowClient, name: str) -> RegisteredModel | None:

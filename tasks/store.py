@@ -37,7 +37,7 @@ def is_complete(folder: Path) -> bool:
 
 
 def cached(folder: Path, make: Callable[[Path], object]) -> Path:
-    """The stage in ``folder``. Unless it is complete, ``make`` writes it into the empty folder it is given."""
+    """The stage in ``folder``. Unless it is complete, ``make`` writes it into a new, empty folder."""
     # The lock makes a second run wait for a stage instead of replacing it under the first one's feet.
     with FileLock(folder.with_suffix(".lock")):
         if not is_complete(folder):

@@ -49,7 +49,7 @@ def artifact_root() -> str:
 
 @contextmanager
 def connected() -> Iterator[MlflowClient]:
-    """A client. Within the block, a server that is down or a database that cannot be written is a UserError."""
+    """A client. In the block, a server that is down or a database that is full raises a UserError."""
     uri = os.environ.get("MLFLOW_TRACKING_URI") or str(workspace.location() / "mlflow.db")
     try:
         local = tracking_uri()
@@ -60,7 +60,7 @@ def connected() -> Iterator[MlflowClient]:
             cause = deeper
         place = re.sub(r"//[^/]*@", "//", uri)
         raise UserError(
-            f"MLflow at {place} failed: {str(cause).strip().splitlines()[0]}. "
+            f"MLflow at {place} failed: {str(cause).strip().splitlines()[0].rstrip('.')}. "
             "Finished stages are kept, so put it right and run the same command again."
         ) from error
 
@@ -68,7 +68,7 @@ def connected() -> Iterator[MlflowClient]:
 @contextmanager
 def as_default(client: MlflowClient) -> Iterator[None]:
     """Point MLflow's module-level functions, which take no client, at this client's store."""
-    before = os.environ.get("MLFLOW_TRACKING_URI")
+    before = os.environ.get("MLFLOW_TRACKING_URI") or None
     mlflow.set_tracking_uri(client.tracking_uri)
     try:
         yield

@@ -1,0 +1,130 @@
+"""The train flow: from a corpus to a registered tagger. ``compare`` and ``publish`` serve retraining too."""
+
+import json
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from prefect import flow
+from prefect.artifacts import create_markdown_artifact
+
+from nerc.flows.recovery import supervised
+from nerc.flows.workers import Workers
+from nerc.models.model import load
+from nerc.tasks import store
+from nerc.tasks.comparison import Prepared, Trial, assemble_model, choose, choose_unscored, score_model
+from nerc.tasks.digests import code_digest
+from nerc.tasks.evidence import collect_evidence, draw_plots
+from nerc.tasks.fitting import Fit, plan_folds, plan_refits, slowest_first, train_models
+from nerc.tasks.preparation import build_frontend, describe, extract_features, ingest, run_bases, split
+from nerc.tasks.recording import record
+from nerc.tasks.request import Request
+from nerc.tasks.summary import markdown
+from nerc.tasks.tracking import check_reachable
+
+log = logging.getLogger(__name__)
+Strings = str | list[str] | None
+# Below this, starting worker processes takes longer than all the training.
+FEW_TOKENS = 10_000
+WORKER_MODULES = ("nerc.tasks.fitting", "nerc.learners.phrases.catalog", "nerc.learners.sequence.catalog")
+
+
+@flow(name="train", persist_result=False)
+def train(
+    corpus: Strings = None,
+    test: Strings = None,
+    lang: str | None = None,
+    models: Strings = None,
+    folds: int | None = None,
+    name: str | None = None,
+    base: Strings = None,
+    gazetteer: Strings = None,
+    vectors: str | None = None,
+    encoder: str | None = None,
+    unlabelled: str | None = None,
+    pos_corpus: str | None = None,
+    seed: int | None = None,
+    learning_curve: bool | None = None,
+    reading: dict[str, Any] | None = None,
+    options: dict[str, Any] | None = None,
+    export: str | None = None,
+    config: str | None = None,
+    workers: int | None = None,
+    dask: str | None = None,
+) -> dict[str, Any]:
+    """Compare models by cross-validation, refit the best on the whole corpus, and register it.
+
+    The parameters are the flags of `nerc train`. One left empty comes from `config`, or takes its default.
+    """
+    request = Request.from_options(**locals())
+    with supervised():
+        check_reachable()
+        return publish(compare(request))
+
+
+def compare(request: Request) -> Trial:
+    """Train and score every model, and assemble the best. Call it inside a flow."""
+    started = time.time()
+    prepared = prepare(request)
+    count = request.workers or (1 if prepared.facts["tokens"] < FEW_TOKENS else None)
+    with Workers(count, request.dask, preload=WORKER_MODULES) as workers:
+        features, settings = prepared.features, prepared.inputs.settings
+        models = request.models if request.folds or request.test else [choose_unscored(request.models)]
+        fits = plan_folds(models, features, settings, prepared.folds, request.folds)
+        if prepared.test or not request.folds:
+            fits += plan_refits(models, features, settings, prepared.test)
+        run_fits(fits, workers)
+        results = {m: score_model(m, [fit for fit in fits if m in fit.models], prepared) for m in models}
+        best = choose(results)
+        if results[best].fit.fold is not None:
+            [refit] = plan_refits([best], features, settings, None)
+            run_fits([refit], workers)
+            results[best] = replace(results[best], fit=refit)
+    model = assemble_model(best, results[best], prepared)
+    return Trial(request, prepared, results, best, model, started)
+
+
+def prepare(request: Request) -> Prepared:
+    inputs = ingest(request)
+    log.info("Tagging with the base taggers, and extracting features")
+    settings = inputs.settings
+    frontend = build_frontend(inputs.corpus, settings)
+    features = extract_features(frontend, run_bases(frontend, inputs.corpus, settings))
+    test = extract_features(frontend, run_bases(frontend, inputs.test, settings)) if inputs.test else None
+    folds = split(inputs.corpus, request.folds, settings.seed)
+    facts = json.loads((describe(frontend, features, folds, test) / "facts.json").read_bytes())
+    log.info(
+        "{tokens:,} tokens in {sentences:,} sentences, with {entities:,} entities".format_map(facts)
+        + f" of {len(facts['labels'])} types. Language: {facts['lang']}"
+        + ("." if settings.lang else ", recognised from the text."),
+        extra={"keep": True},
+    )
+    for warning in facts["warnings"]:
+        log.warning(warning)
+    return Prepared(inputs, frontend, features, test, folds, facts)
+
+
+def run_fits(fits: Sequence[Fit], workers: Workers) -> None:
+    """Train whatever an earlier run has not finished."""
+    missing = slowest_first([fit for fit in fits if not store.is_complete(fit.folder)])
+    if done := len(fits) - len(missing):
+        log.info("Reusing %d of %d fits from earlier runs.", done, len(fits), extra={"keep": True})
+    if missing:
+        what = missing[0] if len(fits) == 1 else f"{len(missing)} fits"
+        log.info("Training %s", what, extra={"progress": (done, len(fits))})
+    code = code_digest() if workers.dask else None
+    for position, _ in workers.run(train_models, [{"fit": fit, "code": code} for fit in missing]):
+        done += 1
+        log.info("Trained %s", missing[position], extra={"progress": (done, len(fits))})
+
+
+def publish(trial: Trial, tags: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """Export the model if asked, log the comparison, and register the model with these further tags."""
+    log.info("Logging to MLflow")
+    if trial.request.export:
+        load(trial.model).save(trial.request.export)
+    summary = record(trial, draw_plots(trial.results, trial.prepared), collect_evidence(trial), tags)
+    create_markdown_artifact(markdown(summary), key="scores", description=f"Scores of {trial.request.name}")
+    return summary

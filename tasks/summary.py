@@ -1,0 +1,28 @@
+"""The table of a run's scores, for the terminal and for Prefect's UI."""
+
+from typing import Any
+
+
+def score_table(summary: dict[str, Any]) -> list[list[str]]:
+    """A heading and a row per model, in per cent. Columns with nothing to show are left out."""
+    rows = []
+    for name, model in summary["models"].items():
+        row = {"Model": name}
+        if cv := model["cv"]:
+            row |= {
+                "Precision": f"{100 * cv['precision']:.1f}",
+                "Recall": f"{100 * cv['recall']:.1f}",
+                "F1": f"{100 * cv['f1']:.1f} ± {100 * cv['f1_std']:.1f}",
+            }
+        if test := model["test"]:
+            headings = {"Test P": "precision", "Test R": "recall", "Test F1": "f1"}
+            row |= {heading: f"{100 * test[key]:.1f}" for heading, key in headings.items()}
+        rows.append(row | {"Time": f"{model['seconds']:.1f} s"})
+    return [list(rows[0]), *(list(row.values()) for row in rows)]
+
+
+def markdown(summary: dict[str, Any]) -> str:
+    heading, *rows = score_table(summary)
+    lines = [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]
+    verdict = "`{best}` is version {version} of `{name}`, the {alias}. MLflow run `{run_id}`."
+    return "\n".join([verdict.format_map(summary), "", *lines])
