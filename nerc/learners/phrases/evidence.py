@@ -12,7 +12,7 @@ from nerc.arrays import Array, coded, to_numpy, whole
 from nerc.features.features import Features
 from nerc.hashing import hash_strings
 from nerc.learners.phrases.memory import Memory, blocks_of, joined, phrase_hashes
-from nerc.learners.phrases.phrases import Phrases, gold_classes, gold_phrases
+from nerc.learners.phrases.phrases import Phrases, gold_classes, gold_phrases, token_classes
 from nerc.learners.phrases.symbols import codes_in, count_matrix, domain_of, token_column, values_at
 from nerc.storage import storable
 
@@ -58,8 +58,7 @@ class Evidence:
     ) -> tuple["Evidence", sparse.csr_matrix]:
         """The encoder, and the rows of the training phrases."""
         corpus, width = features.corpus, 1 + len(features.corpus.labels)
-        gold, gold_class = gold_phrases(corpus)
-        examples = Phrases.union(phrases, gold)
+        examples = Phrases.union(phrases, gold_phrases(corpus)[0])
         rows = np.searchsorted(examples.keys, phrases.keys)
         classes, blocks = gold_classes(corpus, examples), blocks_of(examples.first, len(corpus.tokens))
         memories, counts = {}, {}
@@ -68,8 +67,7 @@ class Evidence:
             counts[name] = memories[name].recall_elsewhere(
                 (keys[rows], blocks[rows]), (keys, blocks), classes
             )
-        keys, classes = _hashes(features, "word"), np.zeros(len(corpus.tokens), np.int64)
-        classes[gold.tokens()[0]] = np.repeat(gold_class, gold.lengths)
+        keys, classes = _hashes(features, "word"), token_classes(corpus)
         blocks, asked = blocks_of(np.arange(len(keys)), len(keys)), _nearby(features, phrases)
         memories["words"] = Memory.fit(keys, classes, width)
         counts["words"] = memories["words"].recall_elsewhere(

@@ -83,6 +83,15 @@ def gold_classes(corpus: Corpus, phrases: Phrases) -> Array:
     return phrases.values_from(*gold_phrases(corpus))
 
 
+def token_classes(corpus: Corpus) -> Array:
+    """The class of the entity that each token lies in."""
+    gold, classes = gold_phrases(corpus)
+    tokens, rows = gold.tokens()
+    result = np.zeros(len(corpus.tokens), np.int64)
+    result[tokens] = classes[rows]
+    return result
+
+
 def candidate_recall(corpus: Corpus, phrases: Phrases) -> float:
     """The share of entities that are among the phrases, which no classifier's recall can exceed."""
     return np.count_nonzero(gold_classes(corpus, phrases)) / max(len(gold_phrases(corpus)[0]), 1)

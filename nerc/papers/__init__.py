@@ -1,0 +1,1 @@
+"""The two papers' experiments, their measures, and their published figures."""
