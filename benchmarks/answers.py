@@ -109,7 +109,7 @@ def scale(corpora: Path, scratch: Path) -> None:
             ["ask", "index", "¿Qué poeta alemán era descendiente de hugonotes?"],
         ):
             # The child reports its own peak: its resource usage would count this process's memory too.
-            code = "import sys, nerc.cli.main as m; m.main(sys.argv[1:]); print(open('/proc/self/status').read())"
+            code = "import nerc.cli.main as m; assert not m.main(); print(open('/proc/self/status').read())"
             start, before = time.perf_counter(), os.times()
             done = subprocess.run(
                 [sys.executable, "-c", code, *command],
@@ -122,9 +122,8 @@ def scale(corpora: Path, scratch: Path) -> None:
             peak = int(done.stdout.partition("VmHWM:")[2].split()[0]) / 1024
             print(f"{size:7,} documents, {command[0]:5}: {wall:5.2f} s, {cpu:5.2f} CPU s, {peak:4.0f} MB")
         stored = sum(file.stat().st_size for file in (scratch / "index").rglob("*"))
-        print(
-            f"{'':19}input {(scratch / 'input.jsonl').stat().st_size / 1e6:.0f} MB, index {stored / 1e6:.0f} MB"
-        )
+        given = (scratch / "input.jsonl").stat().st_size
+        print(f"{'':19}input {given / 1e6:.0f} MB, index {stored / 1e6:.0f} MB")
 
 
 def main() -> None:

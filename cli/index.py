@@ -23,10 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from nerc.cli.locate import locate_model
+
     import nerc
     from nerc.answers.indexing import check_destination, write_index
     from nerc.answers.search import MENTIONS
-    from nerc.cli.locate import locate_model
     from nerc.formats import ReadOptions, messages
     from nerc.formats.notes import Notes
     from nerc.formats.reading import pieces

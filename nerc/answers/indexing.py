@@ -78,9 +78,8 @@ def _passages(found: DocumentModel) -> Iterator[tantivy.Document]:
     """A record for each run of sentences that mentions something."""
     table = found.mentions
     starts, ends = (to_numpy(table[edge]) - to_numpy(table["sentence_start"]) for edge in ("start", "end"))
-    scores = pc.round(table["score"], 3)
     labels, kinds, entities = (table[name].to_pylist() for name in ("label", "kind", "entity"))
-    mentions = list(zip(starts.tolist(), ends.tolist(), labels, kinds, scores.to_pylist(), entities))
+    mentions = list(zip(starts.tolist(), ends.tolist(), labels, kinds, entities))
     ids, texts = found.sentences["id"].to_pylist(), found.sentences["text"].to_pylist()
     firsts = np.searchsorted(found.sentence_of, np.arange(len(texts) + 1)).tolist()
     edges = run_edges(to_numpy(found.sentences["passage"])).tolist()

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from nerc.answers.aliases import full_names
 from nerc.answers.kinds import VALUES, kind_of
 from nerc.arrays import Array, run_edges, strings, to_arrow, to_numpy
-from nerc.corpus import Corpus, Tagger, span_table
+from nerc.corpus import Corpus, Tagger
 from nerc.corpus.spans import in_order
 from nerc.evaluation.matching import overlapping
 from nerc.rules import Rules
@@ -117,7 +117,7 @@ def _kinds(spans: pa.Table) -> Array:
 
 
 def _described(spans: pa.Table, kinds: Array, source: str) -> pa.Table:
-    table = span_table(*(to_numpy(spans[name]) for name in ("doc", "start", "end")), spans["label"])
+    table = spans.select(["doc", "start", "end", "label"])
     score = (
         spans["score"].cast(pa.float64())
         if "score" in spans.column_names

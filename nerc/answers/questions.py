@@ -18,7 +18,7 @@ class Question(NamedTuple):
     fit : dict
         How well each kind of entity answers it, from 0 to 1.
     focus : str
-        The words that name or count the answer: "river" in "Which river...?", "goals" in "How many goals...?".
+        The word that names the answer or what it counts, as in "Which river" and "How many goals".
     topic : str
         The question without its question words.
     """
@@ -45,7 +45,7 @@ def analyse(text: str) -> Question:
     matches = [
         (match, asks)
         for asks, pattern in wording["openers"].items()
-        for match in re.finditer(rf"\b(?:{pattern})\b", plain)
+        for match in re.compile(rf"\b(?:{pattern})\b").finditer(plain, text.find("¿") + 1)
     ]
     if not matches:
         return Question(None, {}, "", text)
@@ -54,7 +54,7 @@ def analyse(text: str) -> Question:
         start, end = found[0].span()
         # "When it sank, who was the captain?" asks who.
         aside = found[1] == "when" and any(
-            plain[: other.start()].rstrip(" ¿").endswith(",") for other, _ in matches
+            plain[: other.start()].rstrip().endswith(",") for other, _ in matches
         )
         return text[start:end] == plain[start:end], aside, start, -end
 

@@ -14,16 +14,10 @@ N_PASSAGES = 10
 MIN_COVERAGE = 0.3
 
 
-class Weights(NamedTuple):
-    """What each sign adds to the logarithm of a score. Set on the even articles of XQuAD."""
-
-    passage: float = 3.0
-    sentence: float = 3.0
-    nearness: float = 2.0
-    focus: float = 0.7
-    fit: float = 1.0
-    confidence: float = 0.3
-    repeats: float = 1.5
+# What each sign adds to the logarithm of a score. Set on the even articles of XQuAD.
+PASSAGE, SENTENCE, NEARNESS, FOCUS, REPEATS = 3.0, 1.5, 2.0, 1.0, -1.5
+# "He died in Cairo": a name from earlier in the passage counts as partly present, this many terms away.
+CARRIED, CARRIED_DISTANCE = 0.7, 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,7 @@ def ask(index: Index, text: str, top: int = 5) -> Reply:
     return answer(index, _with_own_types(analyse(text), index), top)
 
 
-def answer(index: Index, question: Question, top: int = 5, weights: Weights = Weights()) -> Reply:  # noqa: B008
+def answer(index: Index, question: Question, top: int = 5) -> Reply:
     """Like ``ask``, for a question that has been taken apart."""
     if not question.fit:
         return Reply([], "The question does not ask for an entity. Try who, where, when, how many or which.")
@@ -58,19 +52,19 @@ def answer(index: Index, question: Question, top: int = 5, weights: Weights = We
     shares = {term: value / total for term, value in rarity.items()}
     passages = index.passages(shares, question.fit, N_PASSAGES) if shares else []
 
+    # The type of the answer already stands for the focus, so a passage need not hold that word.
+    needed = {term: share for term, share in shares.items() if term not in index.terms(question.focus)}
+
     best: dict[str, Answer] = {}
     for bm25, sentences in passages:
-        terms = [set(index.terms(sentence.text)) for sentence in sentences]
-        if sum(shares.get(term, 0) for term in set().union(*terms)) < MIN_COVERAGE:
+        present = set(index.terms(" ".join(sentence.text for sentence in sentences)))
+        if sum(needed[term] for term in needed if term in present) < MIN_COVERAGE * sum(needed.values()):
             continue
-        for sentence, own in zip(sentences, terms):
-            coverage = sum(share for term, share in shares.items() if term in own)
-            context = weights.passage * (bm25 / passages[0][0] - 1) + weights.sentence * (coverage - 1)
-            for mention, merit in _candidates(index, question, shares, sentence, weights):
-                text = _wording(index, question, mention)
-                found = Answer(text, mention.label, math.exp(context + merit), sentence.id, sentence.text)
-                if text.lower() not in best or found.score > best[text.lower()].score:
-                    best[text.lower()] = found
+        for sentence, mention, merit in _candidates(index, question, shares, sentences):
+            text = _wording(index, question, mention)
+            score = math.exp(merit + PASSAGE * (bm25 / passages[0][0] - 1))
+            if text.lower() not in best or score > best[text.lower()].score:
+                best[text.lower()] = Answer(text, mention.label, score, sentence.id, sentence.text)
     answers = sorted(best.values(), key=lambda found: -found.score)[:top]
     return Reply(
         answers, "" if answers else "No passage about this mentions an entity of the type asked for."
@@ -78,46 +72,39 @@ def answer(index: Index, question: Question, top: int = 5, weights: Weights = We
 
 
 def _with_own_types(question: Question, index: Index) -> Question:
-    """ "Which drug...?" asks for the model's own type DRUG."""
+    """Let "Which drug...?" ask for the model's own type DRUG."""
     focus = set(index.terms(question.focus)) if question.asks != "number" else set()
     named = [label for label in index.manifest.labels if focus & set(index.terms(label))]
     return question._replace(fit=question.fit | dict.fromkeys(named, 1.0))
 
 
 def _candidates(
-    index: Index, question: Question, shares: dict[str, float], sentence: Sentence, weights: Weights
-) -> Iterator[tuple[Mention, float]]:
-    """The mentions that could answer, each with the part of its log score that its sentence does not share."""
+    index: Index, question: Question, shares: dict[str, float], sentences: list[Sentence]
+) -> Iterator[tuple[Sentence, Mention, float]]:
+    """The mentions in a passage that could answer, each with the logarithm of its score there."""
     focus = set(index.terms(question.focus))
-    for mention in sentence.mentions:
-        fit = question.fit.get(mention.label) or question.fit.get(mention.kind)
-        if not fit:
-            continue
-        inside = index.terms(sentence.text[mention.start : mention.end])
-        own = [term for term in inside if term not in focus]
-        repeated = sum(term in shares for term in own) / len(own) if own else float(bool(inside))
-        if repeated == 1:  # the question names it already
-            continue
-        before, after = (
-            index.terms(sentence.text[: mention.start])[::-1],
-            index.terms(sentence.text[mention.end :]),
-        )
-        distances: dict[str, int] = {}
-        for side in (before, after):
-            for distance, term in enumerate(side):
+    subjects: set[str] = set()
+    for sentence in sentences:
+        presence = dict.fromkeys(subjects, CARRIED) | dict.fromkeys(index.terms(sentence.text), 1.0)
+        coverage = sum(share * presence.get(term, 0) for term, share in shares.items())
+        carried = dict.fromkeys(subjects, CARRIED_DISTANCE)
+        for mention in sentence.mentions:
+            inside = index.terms(sentence.text[mention.start : mention.end])
+            subjects.update(inside if mention.kind in ("person", "organisation") else ())
+            fit = question.fit.get(mention.label) or question.fit.get(mention.kind)
+            own = [term for term in inside if term not in focus]
+            repeated = sum(term in shares for term in own) / len(own) if own else float(bool(inside))
+            if not fit or repeated == 1:  # the wrong type, or the question names it already
+                continue
+            before = index.terms(sentence.text[: mention.start])[::-1]
+            after = index.terms(sentence.text[mention.end :])
+            distances = carried.copy()
+            for distance, term in (*enumerate(before), *enumerate(after)):
                 distances[term] = min(distance, distances.get(term, distance))
-        nearness = sum(
-            share / (1 + distances[term] / 3) for term, share in shares.items() if term in distances
-        )
-        focused = bool(focus & {*before[:1], *inside, *after[:2]})
-        yield (
-            mention,
-            weights.nearness * (nearness - 1)
-            + weights.focus * (focused - 1) * bool(focus)
-            + weights.fit * math.log(fit)
-            + weights.confidence * ((1 if mention.score is None else mention.score) - 1)
-            - weights.repeats * repeated,
-        )
+            nearness = sum(shares[term] / (1 + distances[term] / 3) for term in shares if term in distances)
+            focused = not focus or bool(focus & {*before[:1], *inside, *after[:2]})
+            merit = SENTENCE * (coverage - 1) + NEARNESS * (nearness - 1) + FOCUS * (focused - 1)
+            yield sentence, mention, merit + math.log(fit) + REPEATS * repeated
 
 
 def _wording(index: Index, question: Question, mention: Mention) -> str:

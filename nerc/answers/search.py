@@ -51,7 +51,6 @@ class Mention(NamedTuple):
     end: int
     label: str
     kind: str
-    score: float | None
     entity: str
 
 

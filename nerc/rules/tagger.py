@@ -58,7 +58,8 @@ class Rules:
 
     @classmethod
     def _compile(cls, lang: str, user_lists: dict[str, list[str]]) -> "Rules":
-        lists = {name: [] for name in GAZETTEERS} | builtin_lists(lang)
+        lists: dict[str, list[str]] = {name: [] for name in GAZETTEERS}
+        lists |= builtin_lists(lang)
         types = list(dict.fromkeys([*TYPES, *user_lists]))
         lexicon = Lexicon.build(lists, {types.index(label): listed for label, listed in user_lists.items()})
         return cls(lang, types, list(GAZETTEERS), lexicon, Grammar.build(lang, lexicon.names))
