@@ -16,6 +16,7 @@ from nerc.arrays import Array, Column, coded, ranges, run_edges, strings, to_arr
 from nerc.corpus.characters import substrings
 from nerc.corpus.spans import places, span_table
 from nerc.corpus.tokenizer import Tokenizer
+from nerc.errors import UserError
 
 
 class Tagger(Protocol):
@@ -50,9 +51,17 @@ class Corpus:
     notes: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def from_texts(cls, texts: Iterable[str], spans: pa.Table | None = None) -> "Corpus":
+    def from_texts(cls, texts: str | Iterable[str], spans: pa.Table | None = None) -> "Corpus":
         """A corpus of raw texts, whose ids are their positions."""
-        column = strings(list(texts))
+        listed = [texts] if isinstance(texts, str) else list(texts)
+        try:
+            column = strings(listed)
+        except (AttributeError, UnicodeEncodeError) as error:
+            place = next((i for i, text in enumerate(listed) if not isinstance(text, str)), None)
+            fault = (
+                f"text {place} is {listed[place]!r:.40}" if place is not None else "one has a lone surrogate"
+            )
+            raise UserError(f"Texts must be Unicode strings, but {fault}.") from error
         ids = to_arrow(np.arange(len(column))).cast(pa.string())
         return cls(
             pa.Table.from_arrays([ids, column], ["id", "text"]), span_table() if spans is None else spans
@@ -63,6 +72,11 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus: {len(self):,} documents, {len(self.spans):,} entities of {len(self.labels)} types>"
+
+    def _repr_html_(self) -> str:
+        from nerc.review.highlight import preview
+
+        return preview(self)
 
     @cached_property
     def tokens(self) -> pa.Table:

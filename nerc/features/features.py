@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nerc.arrays import Array, to_arrow, to_numpy, whole
 from nerc.corpus import Corpus
 from nerc.hashing import hash_strings
-
 
 # Vectors and states are standardised and kept as bytes; this many steps make one standard deviation.
 STEPS_PER_UNIT = 32
@@ -40,12 +40,18 @@ class Features:
         Static word vectors.
     states : int8 ndarray of shape (n_tokens, width), or None
         An encoder's word states.
+    unlabelled : Features or None
+        In training, the same for the user's unlabelled text.
+    taught : int
+        How many documents, at the end, have a teacher's spans instead of gold ones.
     """
 
     corpus: Corpus
     words: pa.Table
     vectors: Array | None = None
     states: Array | None = None
+    unlabelled: "Features | None" = None
+    taught: int = 0
 
     @property
     def bases(self) -> list[str]:
@@ -86,7 +92,18 @@ class Features:
         """The features of these documents."""
         docs = np.asarray(docs, np.int64)
         states = None if self.states is None else self.states[self.corpus.token_rows(docs)]
-        return replace(self, corpus=self.corpus.take(docs), states=states)
+        taught = int((docs >= len(self.corpus) - self.taught).sum())
+        return replace(self, corpus=self.corpus.take(docs), states=states, taught=taught)
+
+    def with_taught(self, other: "Features") -> "Features":
+        """These documents and then the other's, whose spans are a teacher's, without encoder states."""
+        corpus = Corpus.concat([self.corpus, other.corpus])
+        words = pa.concat_tables([self.words, other.words])
+        rows = pc.index_in(corpus.vocabulary, whole(words["word"]))
+        vectors = None
+        if self.vectors is not None and other.vectors is not None:
+            vectors = np.concatenate([self.vectors, other.vectors])[to_numpy(rows)]
+        return Features(corpus, words.take(rows).combine_chunks(), vectors, taught=len(other.corpus))
 
     def save(self, folder: Path) -> None:
         """Write ``tokens.parquet`` and ``words.parquet``, which join on ``word``, beside the corpus's tables."""
@@ -100,10 +117,11 @@ class Features:
         if self.states is not None:
             states = pa.table({"state": _rows(self.states)})
             pq.write_table(states, folder / "states.parquet", use_dictionary=False, row_group_size=16384)
+        if self.unlabelled is not None:
+            self.unlabelled.save(folder / "unlabelled")
 
     @classmethod
     def load(cls, folder: Path) -> "Features":
-        import pyarrow.compute as pc
         import pyarrow.parquet as pq
 
         corpus = Corpus.load(folder)
@@ -115,7 +133,8 @@ class Features:
         if (folder / "states.parquet").exists():
             batches = pq.ParquetFile(folder / "states.parquet").iter_batches(16384)
             states = np.concatenate([_matrix(batch["state"]) for batch in batches])
-        return cls(corpus, words, vectors, states)
+        unlabelled = cls.load(folder / "unlabelled") if (folder / "unlabelled").is_dir() else None
+        return cls(corpus, words, vectors, states, unlabelled)
 
 
 def _rows(matrix: Array) -> pa.Array:

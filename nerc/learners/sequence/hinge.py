@@ -5,13 +5,14 @@ import pyarrow as pa
 from numba import njit
 
 from nerc.arrays import Array
-from nerc.features.features import Features
+from nerc.features.features import STEPS_PER_UNIT, Features
 from nerc.hashing import mix, numbered
 from nerc.learners.sequence.lattice import TRANSITIONS, best_path, count_transition, runs
 from nerc.learners.sequence.linear import LinearScorer
 from nerc.learners.sequence.rows import REACH, WINDOW, add_row, neighbour, padded
 from nerc.learners.sequence.templates import Part, Templates, describe
 
+STATE_SCALE = 0.25 / STEPS_PER_UNIT  # gives the states about as much say as all the other features
 MAX_WEIGHTS = 2**28  # a gigabyte; features first met after that get no weights
 
 
@@ -55,18 +56,20 @@ class HingeTrainer:
             count += len(distinct)
         self.token_keys = np.concatenate(token_keys)
         self.rows = np.zeros(count, np.int32)
-        shape = (min(count, MAX_WEIGHTS // padded(width)), padded(width))
+        # The rows after row 0 are for the dimensions of an encoder's states.
+        self.states = np.zeros((len(gold), 0), np.int8) if features.states is None else features.states
+        shape = (min(count, MAX_WEIGHTS // padded(width)) + self.states.shape[1], padded(width))
         self.weights, self.lags = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         self.steps = np.zeros((2, TRANSITIONS, width), np.float32)  # the scores, and their lags
         self.rest = np.zeros(len(gold), np.int8)
-        self.used, self.clock = 1, 0
+        self.used, self.clock = 1 + self.states.shape[1], 0
 
     def run(self, sentences: Array, passes: int, ease: float = 0.7) -> None:
         """Go over these sentences some more times."""
         for _ in range(passes):
             self.used, self.clock = _one_pass(
                 self.random.permutation(sentences), self.features.corpus.sentence_edges, self.features.sentences,
-                self.features.corpus.word_ids, self.word_ids, self.reaches, self.token_ids, self.gold, self.rest,
+                self.features.corpus.word_ids, self.word_ids, self.reaches, self.token_ids, self.states, self.gold, self.rest,
                 self.rows, self.weights, self.lags, self.steps, self.used, self.clock,
                 self.structured, self.margin, self.dropout, ease, self.random.integers(2**62, dtype=np.uint64),
             )  # fmt: skip
@@ -86,11 +89,19 @@ class HingeTrainer:
         of_words = of_words[words]
         order = np.concatenate([[0], of_tokens[tokens], of_words[of_words > 0]])
         of_words[of_words > 0] = np.arange(len(tokens) + 1, len(order))
+        of_states = weights[1 : 1 + self.states.shape[1]] * (scale * np.float32(STATE_SCALE))
         # Dropout trained the features to work with only a share of them present.
         weights = (weights[order] * (scale * (1 - self.dropout))).astype(np.float16)
         steps = (self.steps[0] - self.steps[1] / clock) * scale
         return LinearScorer(
-            self.templates, self.word_keys[words], of_words, self.token_keys[tokens], weights, steps, cutoff
+            self.templates,
+            self.word_keys[words],
+            of_words,
+            self.token_keys[tokens],
+            weights,
+            of_states,
+            steps,
+            cutoff,
         )
 
     def strongest(self, labels: list[str], count: int = 15) -> pa.Table:
@@ -143,7 +154,7 @@ def _list_features(
 @njit(cache=True)
 def _one_pass(
     order: Array, edges: Array, sentences: Array, words: Array, word_ids: Array, reaches: Array, token_ids: Array,
-    gold: Array, rest: Array, rows: Array, weights: Array, lags: Array, steps: Array, used: int, clock: int,
+    states: Array, gold: Array, rest: Array, rows: Array, weights: Array, lags: Array, steps: Array, used: int, clock: int,
     structured: bool, margin: float, dropout: float, ease: float, noise: np.uint64,
 ) -> tuple[int, int]:  # fmt: skip
     longest, width = np.max(edges[1:] - edges[:-1]), steps.shape[2]
@@ -166,6 +177,8 @@ def _one_pass(
                     noise = mix(noise, np.uint64(token))
                 active[count, f] *= (noise >> np.uint64(8 * (f & 7))) & np.uint64(255) >= dropped
                 add_row(scores, count, weights, rows[np.uint32(active[count, f])], 1.0)
+            for k in range(states.shape[1]):
+                add_row(scores, count, weights, k + 1, states[token, k] * STATE_SCALE)
             # Every wrong tag is raised by the margin, which is to lower the right one.
             best = np.float32(-np.inf)
             if gold[token]:
@@ -213,4 +226,7 @@ def _one_pass(
                 if rows[feature]:
                     add_row(weights, rows[feature], change, 0, 1.0)
                     add_row(lags, rows[feature], change, 0, clock)
+            for k in range(states.shape[1]):
+                add_row(weights, k + 1, change, 0, states[tokens[i], k] * STATE_SCALE)
+                add_row(lags, k + 1, change, 0, states[tokens[i], k] * STATE_SCALE * clock)
     return used, clock

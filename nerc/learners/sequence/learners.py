@@ -34,9 +34,10 @@ class Lesson:
         self.features, self.labels = features, corpus.labels
         self.gold = encode(corpus, corpus.spans, self.labels)
         self.sentences = np.arange(len(corpus.sentence_edges) - 1)
-        period = max(len(self.gold) / 6, 1)
+        starts = corpus.document_edges[: len(corpus) - features.taught + 1]
+        period = max(starts[-1] / 6, 1)
         share = min(HELD_OUT_SHARE, HELD_OUT_TOKENS / period / 6)
-        held = corpus.document_edges[:-1] % period >= period * (1 - share)
+        held = starts[:-1] % period >= period * (1 - share)
         self.held_out = np.flatnonzero(held)
         self.rehearsed = np.setdiff1d(self.sentences, features.sentences[corpus.token_rows(self.held_out)])
 

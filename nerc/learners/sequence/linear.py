@@ -13,6 +13,8 @@ from nerc.learners.sequence.rows import WINDOW, add_row, sum_rows, sum_windows
 from nerc.learners.sequence.templates import Templates
 from nerc.storage import storable
 
+_SLAB = 16384  # encoder states widened to floats at a time
+
 
 @storable
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class LinearScorer:
     word_rows : ndarray of shape (n_word_keys, WINDOW)
         A word feature's row of ``weights`` at each position of the window, or 0.
     weights : ndarray of shape (n_rows, padded width)
+    state_weights : ndarray of shape (n_state_dimensions, padded width)
     steps : ndarray of shape (TRANSITIONS, width)
     cutoff : float
         A token is O without further ado when no base tags it and its words' best score is below this.
@@ -36,6 +39,7 @@ class LinearScorer:
     word_rows: Array
     token_keys: Array
     weights: Array
+    state_weights: Array
     steps: Array
     cutoff: float
 
@@ -46,6 +50,9 @@ class LinearScorer:
         folded = _fold(find_all(word_table, keys.ravel()).reshape(keys.shape), self.word_rows, weights)
         corpus, chosen = features.corpus, np.arange(len(features.sentences)) if tokens is None else tokens
         scores = sum_windows(folded, corpus.word_ids, features.sentences, chosen)
+        if features.states is not None and len(self.state_weights):
+            for at in range(0, len(chosen), _SLAB):
+                scores[at : at + _SLAB] += features.states[chosen[at : at + _SLAB]] @ self.state_weights
         if tokens is None:
             hopeful = _exceeds(scores, self.steps.shape[1], self.cutoff)
             for name in features.bases:

@@ -61,6 +61,7 @@ class SequenceTagger:
     mixture: Mixture
     judge: Judge
     strongest: pa.Table | None = None
+    calibrated = True  # by the judge
 
     def predict(self, features: Features) -> pa.Table:
         found = candidates(self.mixture, features)

@@ -22,6 +22,9 @@ WORD_REACH = {
     "cluster": 2,
     "fine_cluster": 1,
     "casing": 1,
+    "title_cluster": 1,
+    "vector_cluster": 2,
+    "vector_fine_cluster": 1,
     "text_cluster": 2,
 }
 CONJUNCTIONS: tuple[tuple[Part, ...], ...] = (
