@@ -39,5 +39,5 @@ def add_writing_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         metavar="NAME",
-        help="the output's format, whatever its extension: jsonl, conll, parquet, brat, muc, doccano or labelstudio",
+        help="the output's format: jsonl, conll, parquet, brat, muc, doccano, labelstudio or html",
     )

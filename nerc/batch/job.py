@@ -35,10 +35,9 @@ class Tagging:
 @lru_cache(maxsize=1)
 def _load(folder: Path, base: tuple[str, ...], version: str | None) -> Model:
     """Once per process. With the version in the key, a long-lived worker never serves a replaced model."""
-    model = load(folder)
-    bases = model.frontend.bases.supplied(base)
-    bases.require()
-    return replace(model, frontend=replace(model.frontend, bases=bases))
+    model = load(folder, base)
+    model.frontend.bases.require()
+    return model
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,10 @@ from nerc.formats.reading import Piece, empty_corpus
 Runner = Callable[[Iterator[Work]], Generator[Work, None, None]]
 
 
+class _NothingRead(UserError):
+    """Every record was rejected, so the fault is the job's, and no shard is worth keeping."""
+
+
 @dataclass
 class Summary:
     """What a job has done so far. ``reused`` counts the shards that an earlier run had finished."""
@@ -149,7 +153,7 @@ class _Tally:
             yield from result.tables
             self.progress(summary)
         if summary.rejected and not summary.documents:
-            raise UserError(f"{summary.first_reject} No record could be read, of {summary.rejected:,}.")
+            raise _NothingRead(f"{summary.first_reject} No record could be read, of {summary.rejected:,}.")
         if not summary.documents:
             yield self.job.tagging.output.render(empty_corpus().with_spans(span_table(score=())), Notes())
 
@@ -202,8 +206,8 @@ def _work_folder(job: TagJob, shared: Path | None) -> Iterator[Path]:
     with lock:
         try:
             yield folder
-        except BaseException:
-            if not any(folder.glob("*.arrows")):
+        except BaseException as error:
+            if isinstance(error, _NothingRead) or not any(folder.glob("*.arrows")):
                 shutil.rmtree(folder, ignore_errors=True)
             raise
         shutil.rmtree(folder, ignore_errors=True)

@@ -1,9 +1,11 @@
 """What is wrong with a corpus, found before any training: ``nerc check`` and the warnings of ``nerc train``."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow.compute as pc
@@ -13,7 +15,7 @@ from nerc.arrays import Array, to_numpy, whole
 from nerc.corpus import Corpus, outermost
 from nerc.evaluation.overlap import seen_share
 from nerc.formats.cells import matches
-from nerc.formats.notes import PLACES_SHOWN, REMARKS, messages, place, shown
+from nerc.formats.notes import PLACES_SHOWN, REMARKS, messages, place, shown, without_repeats
 
 # With fewer examples a type is neither learned nor measured: a fold of five holds one or two.
 RARE = 10
@@ -47,7 +49,7 @@ def warnings(corpus: Corpus, test: Corpus | None = None) -> list[str]:
             f"{_count(len(rare), 'type')} too rare to learn, with under {RARE} examples: {_some(rare, 20)}"
         )
     if alike := [" and ".join(group) for group in case_variants(types)]:
-        lines.append(f"Types that differ only in case: {_some(alike)}")
+        lines.append(f"Types that differ only in case or punctuation: {_some(alike)}")
     if phrases := inconsistent_phrases(corpus):
         examples = (
             f"{shown(phrase)} ({', '.join(f'{label} {n}' for label, n in labels.items())})"
@@ -113,7 +115,7 @@ def type_counts(corpus: Corpus) -> dict[str, int]:
 def case_variants(labels: Iterable[str]) -> list[list[str]]:
     groups = defaultdict(list)
     for label in labels:
-        groups[label.casefold()].append(label)
+        groups[re.sub(r"[\W_]", "", normalize("NFKC", label)).casefold()].append(label)
     return [group for group in groups.values() if len(group) > 1]
 
 
@@ -141,7 +143,7 @@ def duplicates(corpus: Corpus) -> Duplicates:
     examples = [
         f"{_where(corpus, doc)} repeats {_where(corpus, int(original[doc]), doc)}" for doc in shown_first
     ]
-    return Duplicates(len(copies), int(differ.sum()), examples)
+    return Duplicates(len(copies), int(differ.sum()), list(without_repeats(examples)))
 
 
 def inconsistent_phrases(corpus: Corpus) -> dict[str, dict[str, int]]:

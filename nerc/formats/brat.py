@@ -17,7 +17,7 @@ from nerc.formats.offsets import UNIT_NAMES, Ruler, Span, agrees, converted
 from nerc.formats.options import ReadOptions
 from nerc.formats.sources import Block, Source, sibling
 
-_ENTITY = re.compile(r"(T\S*)\s+(\S+) +(\d{1,10} +\d{1,10}(?: *; *\d{1,10} +\d{1,10})*)(?:[\t ](.*))?")
+_ENTITY = re.compile(r"(T\S*)\s+(\S+)\s+(\d{1,10}\s+\d{1,10}(?: *; *\d{1,10}\s+\d{1,10})*)(?:\s(.*))?")
 _OTHER = re.compile(r"(?:[REAMN]\d+\S*|\*)\s|#")
 
 

@@ -19,7 +19,7 @@ from nerc.corpus import Corpus
 from nerc.errors import UserError
 from nerc.formats.cells import lengths, matches, recoded, trimmed
 from nerc.formats.documents import Part
-from nerc.formats.layout import Layout, infer_layout
+from nerc.formats.layout import Layout, heading_roles, infer_layout
 from nerc.formats.lines import after_last_paragraph, paragraph_edges, split_lines
 from nerc.formats.notes import Notes, place, shown
 from nerc.formats.options import ReadOptions
@@ -30,7 +30,7 @@ from nerc.formats.sources import Block, Source, after_last_line
 MAX_COLUMNS = 100
 _SAMPLE_BYTES = 1 << 19
 _ANY_TAG = f"{MARKED_TAG}|{OUTSIDE_TAG}"
-_MARK = rf"^({DOCUMENT_MARK}(\s|$)|#\s*(newdoc\b|begin document|doc(ument)?[_ ]?id\s*[=:])|(?i:<doc(\s[^<>]*)?>\s*$))"
+_MARK = rf"^((?i:{DOCUMENT_MARK})(\s|$)|#\s*(newdoc\b|begin document|doc(ument)?[_ ]?id\s*[=:])|(?i:<doc(\s[^<>]*)?>\s*$))"
 _MARKUP = r"^</?[A-Za-z][^<>]*>\s*$"
 _CONLLU = Layout(word=1, pos=3, lemma=2, index=0)
 _CONLLU_TAG = (
@@ -47,6 +47,7 @@ class Shape:
     most: int
     layout: Layout = Layout(0)
     conllu: bool = False
+    header_line: int = 0
 
 
 class _Grid:
@@ -97,6 +98,8 @@ def find_shape(block: Block, options: ReadOptions) -> Shape:
     end = after_last_line(block.data[:_SAMPLE_BYTES]) if len(block.data) > _SAMPLE_BYTES else 0
     lines = split_lines(block._replace(data=block.data[: end or None]))
     content = matches(lines, r"\S") & ~matches(lines, f"{_MARK}|{_MARKUP}")
+    header = _header_line(lines, content)
+    content[header : header + 1 if header >= 0 else 0] = False
     plain = content & ~matches(lines, r"^\x{FEFF}?#")
     sample = lines.filter(to_arrow(plain if plain.any() else content & ~matches(lines, r"^#+ .*[=:]")))
     if not len(sample):
@@ -114,7 +117,7 @@ def find_shape(block: Block, options: ReadOptions) -> Shape:
     if width > MAX_COLUMNS:
         raise UserError(f"{block.source}: {width:,} columns are more than the limit of {MAX_COLUMNS}.")
     columns = [grid.column(n, rows) for n in range(width)]
-    shape = replace(shape, most=width)
+    shape = replace(shape, most=width, header_line=block.line + header if header >= 0 else 0)
     layout = infer_layout(columns, [], options, block.source)
     conllu = width == 10 and layout.index == 0 and matches(columns[6], r"^(\d+|_)$").all()
     if conllu and not options.token_column:
@@ -125,6 +128,14 @@ def find_shape(block: Block, options: ReadOptions) -> Shape:
         )
         return replace(shape, layout=replace(_CONLLU, tags=tags), conllu=True)
     return replace(shape, layout=layout)
+
+
+def _header_line(lines: pa.Array, content: Array) -> int:
+    """The place of a first row such as ``Word POS Tag``, or -1."""
+    first = int(content.argmax())
+    cells = lines[first].as_py().split(maxsplit=MAX_COLUMNS)
+    named = {"word", "tag"} <= heading_roles(cells).keys()
+    return first if named and not matches(strings(cells), _ANY_TAG).any() else -1
 
 
 def _commonest(values: Array) -> int:
@@ -164,6 +175,8 @@ def parse(block: Block, shape: Shape, options: ReadOptions, notes: Notes) -> Cor
         notes.add(kind, (place(block.source, block.line + n) for n in np.flatnonzero(flags)[:1]), flags.sum())
 
     content = ~(blank | marks | markup | comments)
+    if shape.header_line >= block.line:
+        content[shape.header_line - block.line] = False
     if len(odd := np.flatnonzero(content & ~fits)):
         _mend(grid, lines, odd, shape, block, notes)
     at = np.flatnonzero(content)

@@ -43,9 +43,10 @@ def find_dialect(head: str, options: ReadOptions) -> Dialect:
         filled = [(line, cells) for line, cells in sample if any(map(str.strip, cells))]
         widths = Counter(len(cells) for _, cells in filled if len(cells) > 1)
         width, count = widths.most_common(1)[0] if widths else (1, 0)
-        has_tags = (
-            2 * sum(any(map(is_tag, cells)) for _, cells in filled) >= len(filled) - 2 > -2 and width > 1
+        tagged = sum(
+            any(map(is_tag, cells)) and sum(bool(c.strip()) for c in cells) > 1 for _, cells in filled
         )
+        has_tags = tagged > 0 and 2 * tagged >= len(filled) - 1
         line, header = _header(filled[:_ROWS_ABOVE_HEADER], options)
         dialect = Dialect(separator, header, line, len(header) or width, has_tags)
         dialects.append(((len(header) > 1, has_tags, bool(header), count), dialect))

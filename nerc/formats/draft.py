@@ -106,6 +106,8 @@ class Draft:
             for doc, spans in self.spans.items()
             if not (text := self.documents[doc][0]).isascii() or "\r\n" in text
         ]
+        if not any(misfits(text, converted(text, spans, "utf16")) for _, text, spans in telling):
+            return "utf16"
         units = ("utf16", "codepoint", "grapheme", "utf16-lf")
         bad, differing, docs = dict.fromkeys(units, 0), 0, []
         for doc, text, spans in telling:
@@ -154,20 +156,24 @@ class Draft:
 def _record_place(source: str, line: int, id: str) -> str:
     if line == 0:
         return source
-    return place(source, line) + (f" (record {shown(id).strip(chr(39))})" if id else "")
+    name = f" ({'record' if line > 0 else 'id'} {shown(id).strip(chr(39))})"
+    return place(source, line) + name * bool(id)
 
 
 def validated(corpus: Corpus, notes: Notes) -> Corpus:
     """The corpus with its spans in order, trimmed, and each once; every change is counted."""
     if not len(corpus.spans):
         return corpus
-    spans = _sorted(corpus.spans)
+    # A type typed on macOS may have its accents as separate characters.
+    label = pc.utf8_normalize(corpus.spans["label"], "NFC")
+    spans = _sorted(corpus.spans.set_column(3, "label", label))
     if corpus.given_tokens is None:
         _check_nesting(corpus, spans)
         spans = _sorted(_trimmed(corpus, spans, notes))
     label = to_numpy(spans["label"].combine_chunks().dictionary_encode())
     keys = np.stack([places(spans, "start"), to_numpy(spans["end"]), label])
     repeats = np.append(False, (np.diff(keys) == 0).all(axis=0))[: len(spans)]
+    repeats &= not corpus.notes.get("keep_repeats")
     _note(corpus, spans, repeats, notes, "repeated_spans")
     spans = spans.filter(to_arrow(~repeats)).combine_chunks()
     if corpus.given_tokens is None:

@@ -93,6 +93,10 @@ def infer_layout(
         if getattr(layout, role) is None:
             layout = replace(layout, **{role: rest[0]})  # type: ignore[arg-type]
         rest.pop(0)
+    if word is None and not rest and header:
+        raise UserError(
+            f"{source} has no column of tokens, only {', '.join(header)}. Name one with --token-column."
+        )
     if word is None:
         word = rest.pop(0) if rest else next((n for n in range(len(columns)) if n not in tags), 0)
     for n in rest if not header else ():
@@ -118,9 +122,12 @@ def _tag_columns(columns: dict[int, pa.DictionaryArray], options: ReadOptions) -
         if (marked[n].any() and _share(marked[n] | matches(column, r"^[-_0]?$")) > 0.9)
         or (_share(outside[n]) > 0.2 and _share(matches(column, r"^\pL[\w./-]*$")) > 0.95 and n > 0)
     ]
-    if not found and options.labels:
-        return [n for n, column in columns.items() if matches(column, r"^\d+$").all()][-1:]
-    return found
+    numbered = [
+        n
+        for n, column in columns.items()
+        if n and matches(column, r"^\d+$").all() and (options.labels or _share(matches(column, "^0$")) > 0.5)
+    ]
+    return found or numbered[-1:]
 
 
 def _outer_layer(

@@ -11,6 +11,7 @@ from nerc.formats.sources import Block
 
 _BLANK_LINE = re.compile(rb"\n[ \t\r]*\n")
 _GAP = re.compile(rb"\n\s*\n")
+_OLD_MAC_GAP = re.compile(rb"\r\s*\r")
 
 
 def split_lines(block: Block) -> pa.Array:
@@ -33,7 +34,8 @@ def after_last_paragraph(data: bytes) -> int:
 
 def paragraph_edges(data: bytes) -> Array:
     """The first byte of each paragraph and the byte after its last, as two columns."""
-    gaps = [edge for found in _GAP.finditer(data) for edge in found.span()]
+    gap = _GAP if b"\n" in data else _OLD_MAC_GAP
+    gaps = [edge for found in gap.finditer(data) for edge in found.span()]
     edges = np.array([0, *gaps, len(data)], np.int64).reshape(-1, 2)
     # Only the first and the last piece can be blank.
     blank = [n for n in {0, len(edges) - 1} if not data[edges[n, 0] : edges[n, 1]].strip()]

@@ -7,6 +7,7 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from html.entities import html5
 
@@ -151,7 +152,8 @@ def parse(block: Block, options: ReadOptions, notes: Notes) -> Corpus:
         line += markup.count("\n", tag.start(), at)
     copy(markup[at:])
     document.add_to(draft, source, inside)
-    return draft.finish()
+    # An element inside an identical one is nesting that the annotator wrote out, and no slip of a tool.
+    return replace(draft.finish(), notes={"labelled": True, "keep_repeats": True})
 
 
 def _close(document: _Document, element: str, where: str, source: str, notes: Notes) -> None:

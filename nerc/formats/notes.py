@@ -15,6 +15,7 @@ WARNINGS = {
     "stray_tags": "stray tag{s} read as O",
     "spaced_tokens": "row{s} with extra columns, read as a token with a space in it",
     "blank_tokens": "row{s} without a token left out",
+    "unmarked_sentences": "file{s} without sentence breaks, split after . ! and ?",
     "inner_layer": "span{s} in a nested layer left out",
     "unclosed": "unclosed element{s} left out",
     "unopened": "closing tag{s} without an opening one ignored",
@@ -94,11 +95,11 @@ def messages(findings: dict[str, dict[str, Any]], kinds: dict[str, str] = WARNIN
             count, places = findings[kind]["count"], findings[kind]["places"]
             more = "; ..." if count > len(places) >= PLACES_SHOWN else ""
             what = template.format(s="s" * (count != 1))
-            lines.append(f"{count:,} {what}{': ' * bool(places)}{'; '.join(_without_repeats(places))}{more}")
+            lines.append(f"{count:,} {what}{': ' * bool(places)}{'; '.join(without_repeats(places))}{more}")
     return lines
 
 
-def _without_repeats(places: list[str]) -> Iterable[str]:
+def without_repeats(places: list[str]) -> Iterable[str]:
     """The places, naming a file only where it changes."""
     previous = None
     for text in places:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from unicodedata import normalize
 
 import regex
 
@@ -22,7 +23,7 @@ UNIT_NAMES = {
 _IRREGULAR: dict[str, tuple[str, Callable[[str], int]]] = {
     "codepoint": (r"(?!)", len),
     "utf16": (r"[\U00010000-\U0010FFFF]", lambda piece: 2),
-    "grapheme": (r"\X", lambda piece: 1),
+    "grapheme": (r"[\n -~]+(?![^\0-~])(*SKIP)(*FAIL)|\X", lambda piece: 1),
     "utf8": (r"[^\x00-\x7F]", lambda piece: len(piece.encode())),
     "lf": (r"\r\n", lambda piece: 1),
     "utf16-lf": (r"\r\n|[\U00010000-\U0010FFFF]", lambda piece: 1 if piece == "\r\n" else 2),
@@ -63,8 +64,11 @@ def agrees(text: str, span: Span) -> bool:
         return True
     if not 0 <= start <= end <= len(text) or end - start > 4 * len(quote) + 1000:
         return False
-    covered = "".join(text[start:end].split())
-    return covered in ("".join(quote.split()), "".join(quote.replace("\\n", "").split()))
+    return _bare(text[start:end]) in (_bare(quote), _bare(quote.replace("\\n", "")))
+
+
+def _bare(text: str) -> str:
+    return normalize("NFC", "".join(text.split()))
 
 
 def misfits(text: str, spans: Sequence[Span]) -> int:

@@ -1,7 +1,6 @@
 """Which reader a file needs, from its first lines and then its extension."""
 
 import re
-from collections import Counter
 
 from nerc.errors import UserError
 from nerc.formats import delimited, muc, parquet
@@ -13,7 +12,9 @@ from nerc.formats.sources import NOT_UTF8, Source, extension
 COLUMN_EXTENSIONS = (".conll", ".conllu", ".conllup", ".iob", ".iob2", ".bio", ".bioes", ".bmes", ".tsv")
 _JSON_EXTENSIONS = (".jsonl", ".json", ".ndjson", ".jsonlines")
 _READER_OF = {"conllu": "conll", **dict.fromkeys(("doccano", "labelstudio", "prodigy", "hf"), "jsonl")}
-_TAG = re.compile(f"{MARKED_TAG}|^O$")
+_JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^\n]*",\s*\{\s*")')
+_LOOSE_TAG = re.compile(f"{MARKED_TAG}|^([o_-]|[A-Z][A-Z_]*)$")
+_ROWS = 300
 _FOREIGN = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Office file. Save it as CSV or text",
@@ -43,60 +44,45 @@ def recognise(source: Source, options: ReadOptions) -> str:
     if options.format:
         return _READER_OF.get(options.format, options.format)
 
-    if suffix in _JSON_EXTENSIONS or re.match(
-        r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^\n]*",\s*\{\s*")', head
-    ):
+    if suffix in _JSON_EXTENSIONS or _JSON_START.match(head):
         return "jsonl"
     if suffix in (".sgml", ".sgm", ".muc"):
         return "muc"
-    if suffix == ".csv" and "\t" not in head:
-        return "csv"
-    rows = [line.split() for line in re.split(r"[\r\n]+", head, maxsplit=300)[:300]]
-    rows = [cells for cells in rows if cells]
-    rows = [cells for cells in rows if not cells[0].startswith("#")] or rows
     if _is_table(head, suffix, options):
         return "csv"
-    tagged = sum(1 < len(cells) < 20 and any(map(_TAG.match, cells)) for cells in rows)
-    width, regular = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-    if 2 * tagged > len(rows) and (2 * regular >= len(rows)) and _tags_line_up(rows):
+    rows = [cells for line in re.split(r"[\r\n]+", head, maxsplit=_ROWS)[:_ROWS] if (cells := line.split())]
+    rows = [cells for cells in rows if not re.match(r"#|-DOCSTART-|<[^<>]*>?$", cells[0])] or rows
+    named_columns = options.token_column or options.tag_column or options.labels
+    if suffix in COLUMN_EXTENSIONS or named_columns or head.startswith("-DOCSTART-") or _has_tag_column(rows):
         return "conll"
-    if (
-        suffix in COLUMN_EXTENSIONS
-        or head.startswith("-DOCSTART-")
-        or options.token_column
-        or options.tag_column
-    ):
-        return "conll"
-    if muc.SIGNATURE.search(head):
-        return "muc"
     if suffix == ".csv":
         return "csv"
-    if suffix in (".xml", ".html", ".htm") and options.annotations:
+    if muc.SIGNATURE.search(head):
         return "muc"
+    if suffix in (".xml", ".xmi") and options.annotations:
+        raise UserError(
+            f"{source.name} is XML without ENAMEX, TIMEX or NUMEX elements. nerc reads only MUC's."
+        )
     # Without tags, only regularity tells a column file from prose.
-    untagged = regular == len(rows) >= 3 and (width == 1 or (width < 12 and len(rows) > 20))
-    named_text = suffix in (".txt", ".text", "")
-    return "conll" if untagged and (options.expect_tokens or not named_text) else "text"
+    widths = set(map(len, rows))
+    regular = widths == {1} or (len(widths) == 1 and max(widths) <= 10 and len(rows) > 20)
+    return "conll" if regular and (options.expect_tokens or suffix not in (".txt", ".text", "")) else "text"
 
 
-def _tags_line_up(rows: list[list[str]]) -> bool:
-    """Whether one column is mostly tags. Prose has I, O and e-mail in it too."""
-    columns = Counter(
-        n - len(cells) if n else 0
-        for cells in rows
-        if len(cells) > 1
-        for n, cell in enumerate(cells)
-        if delimited.is_tag(cell) or (n == len(cells) - 1 and len(cells) < 4 and _TAG.match(cell))
-    )
-    if not columns:
-        return sum(len(cells) < 5 and "o" in cells[1:] for cells in rows) > len(rows) / 2
-    column, count = columns.most_common(1)[0]
-    short = all(len(cells) < 4 for cells in rows) or len(rows) > 3 or column == -1
-    return (
-        short
-        and 3 * count > len(rows)
-        and (column != 0 or sum(len(cells) < 5 for cells in rows) > len(rows) / 2)
-    )
+def _has_tag_column(rows: list[list[str]]) -> bool:
+    """Whether short rows have tags in one place. Prose has O, I and U-boat in it too, but not row after row."""
+    if len(rows) == 1:
+        return len(rows[0]) < 5 and re.fullmatch(r"[BIS]-[A-Z_]{3,}", rows[0][-1]) is not None
+    for position in (*range(-1, -12, -1), 0):
+        cells = [row[position] for row in rows if 1 < len(row) < 20 and len(row) > -position]
+        strict = [cell for cell in cells if delimited.is_tag(cell)]
+        loose = sum(1 for cell in cells if _LOOSE_TAG.match(cell))
+        # A file that writes nothing for O has tags in all its longer rows.
+        enough = loose >= 0.6 * len(rows) or (position == -1 and loose == len(cells) > 1 and "O" not in cells)
+        telling = set(strict) - {"O"} if position == 0 else strict or 2 * cells.count("o") > len(rows)
+        if enough and telling:
+            return True
+    return False
 
 
 def _is_table(head: str, suffix: str, options: ReadOptions) -> bool:
@@ -104,13 +90,11 @@ def _is_table(head: str, suffix: str, options: ReadOptions) -> bool:
     dialect = delimited.find_dialect(head, options)
     roles = heading_roles(dialect.header)
     if dialect.has_tags and dialect.separator == "\t":
-        return "tag" in roles or "word" in roles or bool(re.search(r'(?m)(^|\t)(""""|"O")(\t|\r?$)', head))
-    if dialect.has_tags and not re.search(
-        r"(?m)[ \t]O[ \t]*\r?$|\tO\t", head.replace(f"{dialect.separator} ", ",")
-    ):
-        return bool(dialect.header) or any(map(delimited.is_tag, re.split(r'[,;|\r\n"]', head)))
+        return bool(dialect.header) or re.search(r'(?m)(^|\t)(""""|"O")(\t|\r?$)', head) is not None
+    if dialect.has_tags:
+        return True
     if suffix in (".csv", ".tsv") or options.text_field:
-        return len(dialect.header) > 1 or (
-            dialect.header_line == 1 and ("text" in roles or bool(options.text_field))
-        )
-    return dialect.header_line == 1 and len(roles) > 1 and suffix != ".txt"
+        return len(dialect.header) > 1 or [name.lower() for name in dialect.header] == [
+            (options.text_field or "text").lower()
+        ]
+    return dialect.header_line == 1 and {"id", "text"} <= roles.keys() and suffix != ".txt"

@@ -14,9 +14,10 @@ from nerc.formats.documents import document_table
 from nerc.formats.layout import Layout
 from nerc.formats.notes import Notes, place, shown
 from nerc.formats.options import ReadOptions
-from nerc.formats.schemes import entities
+from nerc.formats.schemes import OUTSIDE_TAG, entities
 
 DOCUMENT_MARK = "-DOCSTART-"
+LONGEST_SENTENCE = 1000
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,18 @@ def read_rows(
     blank = matches(rows.columns[layout.word], r"^[\s\pZ\x{85}]*$")
     rows.note(notes, "blank_tokens", np.flatnonzero(blank))
     rows = rows.where(~blank)
+    if (
+        layout.tags
+        and options.annotations
+        and len(rows.line) > LONGEST_SENTENCE
+        and not np.ptp(rows.sentence)
+    ):
+        # Folds are made of sentences, so a file that is one endless sentence could not be scored.
+        ends = matches(rows.columns[layout.word], r"^[.!?。]$") & matches(
+            rows.columns[layout.tags[0]], OUTSIDE_TAG
+        )
+        rows = replace(rows, sentence=np.cumsum(ends) - ends)
+        notes.add("unmarked_sentences", [rows.source])
     corpus = token_corpus(rows, layout.word)
     kept = {f"column_{n + 1}": column for n, column in enumerate(rows.columns)}
     kept |= {name: rows.columns[n] for name in ("pos", "lemma") if (n := getattr(layout, name)) is not None}
@@ -107,7 +120,7 @@ def _with_boundaries(rows: Rows, layout: Layout) -> Rows:
         )
         number = numbers[to_numpy(index)]
         sentence = np.cumsum((np.diff(number, prepend=0) <= 0) & (number >= 0) & (number <= 1))
-    marks = matches(rows.columns[layout.word], f"^{DOCUMENT_MARK}$")
+    marks = matches(rows.columns[layout.word], f"(?i)^{DOCUMENT_MARK}$")
     if marks.any():
         document = np.cumsum(marks) + (0 if document is None else document)
     return replace(rows, sentence=sentence, document=document).where(~marks)

@@ -57,6 +57,9 @@ def entities(tags: pa.DictionaryArray, sentence_starts: Array) -> Entities:
     untyped = np.array([name == UNTYPED for _, name in parsed], np.bool_) & marked
     if counts[untyped].sum() < counts[marked & ~untyped].sum():
         role_of[untyped] = STRAY
+    empty = np.array([not name for _, name in parsed], np.bool_) & (role_of == STRAY)
+    if counts[empty].sum() > counts[role_of == OUTSIDE].sum():  # the file writes nothing for O
+        role_of[empty] = OUTSIDE
     bare = counts[role_of == BARE].sum() > counts[marked].sum()
     role_of[role_of == BARE] = INSIDE if bare else STRAY
     names, type_of = np.unique(np.array([name for _, name in parsed], object), return_inverse=True)

@@ -19,7 +19,7 @@ from nerc.errors import UserError
 from nerc.formats.notes import Notes, messages
 from nerc.formats.options import format_name
 from nerc.formats.sources import STDIN, extension
-from nerc.formats.writers import brat, columns, jsonl, muc, parquet
+from nerc.formats.writers import brat, columns, html, jsonl, muc, parquet
 from nerc.formats.writers.job import Job
 
 # Called once for each pass that a writer makes over the rendered shards.
@@ -49,6 +49,7 @@ WRITERS = {
     "muc": Writer(muc.render, (".sgml", ".sgm", ".muc")),
     "labelstudio": Writer(jsonl.render_label_studio, (".json",), opening=b"[", closing=b"\n]\n", skip=1),
     "brat": Writer(brat.render, (".brat",), brat.join),
+    "html": Writer(html.render, (".html", ".htm"), html.join),
 }
 
 
