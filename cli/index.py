@@ -19,25 +19,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, type=Path, metavar="DIR", help="a new folder, or an index to replace"
     )
+    parser.add_argument("--base", action="append", metavar="SPEC", help="a base tagger that the model needs")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from nerc.cli.locate import locate_model
-
-    import nerc
     from nerc.answers.indexing import check_destination, write_index
     from nerc.answers.search import MENTIONS
     from nerc.formats import ReadOptions, messages
     from nerc.formats.notes import Notes
     from nerc.formats.reading import pieces
     from nerc.formats.sources import expand
+    from nerc.models.model import load
+    from nerc.tasks.locate import locate_model
 
     check_destination(args.output)
     # The index may lie in the folder that it covers.
     files = [file for file in expand(args.input) if args.output.resolve() not in file.resolve().parents]
     folder, version = locate_model(args.model)
-    model, notes = nerc.load(folder), Notes()
+    model, notes = load(folder, args.base or ()), Notes()
     options = ReadOptions(**reading_options(args), annotations=False)
     parts = (piece.corpus(notes) for piece in pieces(files, options, PART_BYTES))
     manifest = write_index(parts, model, model.labels, model.frontend.lang, args.output, version)

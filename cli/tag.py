@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from nerc.batch import TagJob, run_job
-    from nerc.cli.locate import locate_model
+    from nerc.tasks.locate import locate_model
 
     job = TagJob.of(
         *locate_model(args.model),

@@ -13,11 +13,11 @@ from prefect.artifacts import create_markdown_artifact
 
 from nerc.batch import Summary, TagJob, run_job
 from nerc.batch.shards import Work
-from nerc.cli.locate import locate_model
 from nerc.errors import UserError
 from nerc.flows.recovery import supervised
 from nerc.flows.workers import Workers
 from nerc.tasks import workspace
+from nerc.tasks.locate import locate_model
 from nerc.tasks.tagging import tag_shard
 
 log = logging.getLogger(__name__)
