@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--gazetteer", action="append", metavar="PATH", help="your own lists of names; may be repeated")
     add("--vectors", metavar="PATH", help="static word vectors")
     add("--encoder", metavar="NAME", help="a pretrained encoder, whose frozen states are features")
-    add("--unlabelled", metavar="PATH", help="raw text of the same kind")
+    add("--unlabelled", metavar="PATH", help="raw text of the same kind; with no CORPUS, the rules label it")
     add("--pos-corpus", metavar="PATH", help="a corpus with part-of-speech tags, for the papers' models")
 
     add = parser.add_argument_group("where it runs").add_argument
@@ -68,7 +68,11 @@ def run(args: argparse.Namespace) -> None:
             from nerc.flows.train import train
 
             summary = train(**request.to_options())
-    print(json.dumps(summary) if args.json else "\n".join(describe(summary, sample=not request.corpus)))
+    print(
+        json.dumps(summary)
+        if args.json
+        else "\n".join(describe(summary, sample=not (request.corpus or request.bootstraps)))
+    )
 
 
 def _warm_up() -> None:
@@ -99,6 +103,10 @@ def describe(summary: dict[str, Any], sample: bool) -> list[str]:
     lines = describe_scores(summary)
     if sample:
         lines.append("The bundled sample is model-written and model-labelled: its scores are not results.")
+    if summary["labelled_by_rules"]:
+        lines.append(
+            "The rules made these labels: cross-validation measures agreement with them, not accuracy."
+        )
     how = "scored best" if summary["models"][best]["cv"] else "was taken without cross-validation"
     lines += ["", f"{best} {how}, and is now version {version} of {name}, the {summary['alias']}."]
     champion = summary["alias"] == "champion"
@@ -106,6 +114,11 @@ def describe(summary: dict[str, Any], sample: bool) -> list[str]:
         lines.append(f"The champion has not changed: plain {name} still tags with it.")
     if summary["export"]:
         lines.append(f"It is also in the folder {summary['export']}.")
+    lines.append(f"Report: {summary['report']}")
+    if summary["harvest"]:
+        lines.append(
+            f"Names found in the unlabelled text, to check and pass as --gazetteer: {summary['harvest']}"
+        )
     # Outside an activated environment, as under make, the bare command would not be found.
     nerc = "nerc" if _on_path() else shlex.quote(sys.argv[0])
     text = _EXAMPLES.get(summary["corpus"]["lang"], "Ada Lovelace met Charles Babbage in London.")

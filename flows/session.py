@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -21,7 +22,7 @@ def prefect_session(meanwhile: Callable[[], object] | None = None) -> Iterator[N
     starts. Prefect's own log goes to the UI and not to the terminal.
     """
     with ExitStack() as stack:
-        server = None
+        server, imported_already = None, "prefect" in sys.modules
         env = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
         env = {name: os.environ.get(name, value) for name, value in env.items()}
         if not os.environ.get("PREFECT_API_URL"):
@@ -34,13 +35,8 @@ def prefect_session(meanwhile: Callable[[], object] | None = None) -> Iterator[N
             env |= local_api(url)
         stack.enter_context(environment(env))
 
-        from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
-
-        # For a caller that had imported Prefect already.
-        wanted = (PREFECT_API_URL, PREFECT_API_AUTH_STRING)
-        stack.enter_context(
-            temporary_settings({s: os.environ[s.name] for s in wanted if s.name in os.environ})
-        )
+        if imported_already:
+            stack.enter_context(_current_api())
         if meanwhile:
             meanwhile()
         if server:
@@ -76,6 +72,16 @@ def environment(values: dict[str, str]) -> Iterator[None]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+
+
+@contextmanager
+def _current_api() -> Iterator[None]:
+    """Bring the settings that Prefect read at its import in line with the environment."""
+    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, Settings, temporary_settings
+
+    api = Settings().api
+    with temporary_settings({PREFECT_API_URL: api.url, PREFECT_API_AUTH_STRING: api.auth_string}):
+        yield
 
 
 def _check_reachable() -> None:

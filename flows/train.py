@@ -10,6 +10,7 @@ from typing import Any
 from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
+from nerc.flows.curve import learning_curve
 from nerc.flows.recovery import supervised
 from nerc.flows.workers import Workers
 from nerc.models.model import load
@@ -20,6 +21,7 @@ from nerc.tasks.evidence import collect_evidence, draw_plots
 from nerc.tasks.fitting import Fit, plan_folds, plan_refits, slowest_first, train_models
 from nerc.tasks.preparation import build_frontend, describe, extract_features, ingest, run_bases, split
 from nerc.tasks.recording import record
+from nerc.tasks.report import write_report
 from nerc.tasks.request import Request
 from nerc.tasks.summary import markdown
 from nerc.tasks.tracking import check_reachable
@@ -81,9 +83,11 @@ def compare(request: Request) -> Trial:
         if results[best].fit.fold is not None:
             [refit] = plan_refits([best], features, settings, None)
             run_fits([refit], workers)
+            fits.append(refit)
             results[best] = replace(results[best], fit=refit)
+        curve = learning_curve(best, prepared, request.folds, workers) if request.learning_curve else None
     model = assemble_model(best, results[best], prepared)
-    return Trial(request, prepared, results, best, model, started)
+    return Trial(request, prepared, results, best, model, fits, curve, started)
 
 
 def prepare(request: Request) -> Prepared:
@@ -91,8 +95,10 @@ def prepare(request: Request) -> Prepared:
     log.info("Tagging with the base taggers, and extracting features")
     settings = inputs.settings
     frontend = build_frontend(inputs.corpus, settings)
-    features = extract_features(frontend, run_bases(frontend, inputs.corpus, settings))
-    test = extract_features(frontend, run_bases(frontend, inputs.test, settings)) if inputs.test else None
+    features = extract_features(frontend, run_bases(frontend, inputs.corpus, settings), settings, True)
+    test = inputs.test and extract_features(
+        frontend, run_bases(frontend, inputs.test, settings), settings, False
+    )
     folds = split(inputs.corpus, request.folds, settings.seed)
     facts = json.loads((describe(frontend, features, folds, test) / "facts.json").read_bytes())
     log.info(
@@ -122,9 +128,11 @@ def run_fits(fits: Sequence[Fit], workers: Workers) -> None:
 
 def publish(trial: Trial, tags: Mapping[str, str] | None = None) -> dict[str, Any]:
     """Export the model if asked, log the comparison, and register the model with these further tags."""
-    log.info("Logging to MLflow")
     if trial.request.export:
         load(trial.model).save(trial.request.export)
-    summary = record(trial, draw_plots(trial.results, trial.prepared), collect_evidence(trial), tags)
+    log.info("Writing the report")
+    plots, files = draw_plots(trial.results, trial.prepared), [write_report(trial), collect_evidence(trial)]
+    log.info("Logging to MLflow")
+    summary = record(trial, plots, files, tags)
     create_markdown_artifact(markdown(summary), key="scores", description=f"Scores of {trial.request.name}")
     return summary

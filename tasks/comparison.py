@@ -72,13 +72,18 @@ class Result:
 
 @dataclass(frozen=True)
 class Trial:
-    """A finished comparison that is not yet in MLflow. ``nerc.load`` reads ``model``."""
+    """A finished comparison that is not yet in MLflow. ``nerc.load`` reads ``model``.
+
+    ``curve`` holds the stages of the learning curve, if one was asked for.
+    """
 
     request: Request
     prepared: Prepared
     results: dict[str, Result]
     best: str
     model: Path
+    fits: list[Fit]
+    curve: list[Path] | None
     started: float
 
 

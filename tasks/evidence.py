@@ -8,9 +8,16 @@ import pyarrow.parquet as pq
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from nerc.corpus import Corpus
 from nerc.evaluation.scores import confusion
+from nerc.evaluation.spacing import squeeze
+from nerc.features.features import Features
+from nerc.models.model import load
+from nerc.models.teaching import harvest
 from nerc.tasks import store
 from nerc.tasks.comparison import Prepared, Result, Trial, gold_spans, with_fingerprints
+
+HARVEST = "harvested_names.tsv"
 
 
 @task(name="draw plots", cache_policy=NO_CACHE)
@@ -43,10 +50,17 @@ def collect_evidence(trial: Trial) -> Path:
         training = draft / "files" / "training"
         training.mkdir(parents=True)
         shutil.copy(prepared.folds / "documents.parquet", training)
-        gold = gold_spans(prepared.features).select(["doc", "start", "end", "label"])
-        pq.write_table(with_fingerprints(gold, prepared.folds), training / "gold.parquet")
-        if trial.results[trial.best].folds:
-            shutil.copy(trial.results[trial.best].folder / "out_of_fold.parquet", training)
+        corpus = Corpus.load(prepared.inputs.corpus)
+        out_of_fold = trial.results[trial.best].predictions("out_of_fold")
+        for name, spans in (("gold", corpus.spans), ("out_of_fold", out_of_fold)):
+            if spans is not None:
+                # Fingerprints ignore white space, so these offsets do too.
+                squeezed = squeeze(corpus, spans.select(["doc", "start", "end", "label"]))
+                pq.write_table(with_fingerprints(squeezed, prepared.folds), training / f"{name}.parquet")
+        if trial.request.settings.unlabelled:
+            names = harvest(load(trial.model).predictor, Features.load(prepared.features)).to_pylist()
+            lines = (f"{name['text']}\t{name['label']}\n" for name in names)
+            (draft / "files" / HARVEST).write_text("".join(lines), "utf-8")
 
     results = (result.folder for result in trial.results.values())
     return store.cached(store.stage("evidence", trial.model.parent, *results), make) / "files"

@@ -17,6 +17,7 @@ from nerc.arrays import to_arrow, to_numpy
 from nerc.errors import UserError
 from nerc.features.features import Features
 from nerc.models.training import fit_models, training_groups
+from nerc.review.explanation import explain
 from nerc.settings import Settings
 from nerc.tasks import store
 from nerc.tasks.digests import code_digest
@@ -121,6 +122,7 @@ def _train(fit: Fit, draft: Path) -> None:
         (draft / name / "measures.json").write_text(json.dumps(measures))
         if held_out is None:
             storage.save(predictor, draft / name / "predictor")
+        (draft / name / "explanation.json").write_text(json.dumps(explain(predictor)))
         # The first fold too, since a model that is not chosen may never be trained on everything.
         if not fit.fold and (text := getattr(predictor, "readable", str)()):
             (draft / name / "readable.txt").write_text(text, "utf-8")

@@ -17,7 +17,7 @@ from nerc.rules.gazetteers import read_gazetteers
 from nerc.sample import sample_path
 from nerc.settings import Settings
 from nerc.tasks import store
-from nerc.tasks.digests import digest, files_digest
+from nerc.tasks.digests import digest, files_digest, settings_digest
 from nerc.tasks.request import Request
 
 
@@ -45,7 +45,11 @@ def read_inputs(request: Request) -> Inputs:
         raise UserError(f"Unknown reading option {key!r}. They are: {', '.join(known)}.")
     if request.export:
         check_destination(Path(request.export))
-    folder, corpus_digest = ingest(corpus_paths(request), request.reading)
+    if request.bootstraps:
+        folder, corpus_digest = label_with_rules(settings)
+    else:
+        paths = request.corpus or [str(sample_path(settings.lang))]
+        folder, corpus_digest = ingest(paths, request.reading)
     corpus = Corpus.load(folder)
     check_trainable(corpus, settings)
     if request.folds:
@@ -57,8 +61,14 @@ def read_inputs(request: Request) -> Inputs:
     return Inputs(folder, test, corpus_digest, test_digest, settings)
 
 
-def corpus_paths(request: Request) -> list[str]:
-    return request.corpus or [str(sample_path(request.settings.lang or "en"))]
+def label_with_rules(settings: Settings) -> tuple[Path, str]:
+    """Like ``ingest``, for the unlabelled text with the rules' entities."""
+    from nerc.models.bootstrap import rule_labelled
+
+    content = settings_digest(replace(settings, options={}))
+    return store.cached(
+        store.stage("corpus", content), lambda draft: rule_labelled(settings).save(draft)
+    ), content
 
 
 def ingest(paths: list[str], reading: dict[str, Any]) -> tuple[Path, str]:

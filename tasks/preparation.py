@@ -44,20 +44,20 @@ def run_bases(frontend: Path, corpus: Path, settings: Settings) -> Path:
     loaded = Corpus.load(corpus)
 
     def make(draft: Path) -> None:
-        stored = storage.load(frontend)
-        # A stored front end never calls a Python function until it is named again.
-        bases = stored.bases.supplied(settings.base)
-        bases.annotate(loaded.tokenized(stored.tokenizer), training=True).save(draft)
+        _load(frontend, settings).run_bases(loaded, training=True).save(draft)
 
     return store.cached(store.stage("bases", frontend, corpus, Bases.digest(settings, loaded)), make)
 
 
 @task(name="extract features", cache_policy=NO_CACHE)
-def extract_features(frontend: Path, tagged: Path) -> Path:
-    def make(draft: Path) -> None:
-        storage.load(frontend).extract(Corpus.load(tagged)).save(draft)
+def extract_features(frontend: Path, tagged: Path, settings: Settings, training: bool) -> Path:
+    """The features of the training corpus come with those of any unlabelled text."""
 
-    return store.cached(store.stage("features", tagged), make)
+    def make(draft: Path) -> None:
+        loaded, corpus = _load(frontend, settings), Corpus.load(tagged)
+        (loaded.extract_for_training(corpus, settings) if training else loaded.extract(corpus)).save(draft)
+
+    return store.cached(store.stage("features", tagged, training), make)
 
 
 @task(name="split into folds", cache_policy=NO_CACHE)
@@ -100,3 +100,9 @@ def describe(frontend: Path, features: Path, folds: Path, test: Path | None) -> 
 
 def read_folds(folds: Path) -> Array:
     return to_numpy(pq.ParquetFile(folds / "documents.parquet").read(["fold"])["fold"])
+
+
+def _load(frontend: Path, settings: Settings) -> Frontend:
+    # A stored front end never calls a Python function until it is named again.
+    stored: Frontend = storage.load(frontend)
+    return stored.supplied(settings.base)

@@ -13,9 +13,7 @@ SPAN_FIELDS = ["start", "end", "label", "text", "score"]
 class NercModel(mlflow.pyfunc.PythonModel):
     def load_context(self, context: Any) -> None:
         # A model never runs a python: base unless whoever loads it names that base again.
-        named = os.environ.get("NERC_BASE", "").split()
-        folder = context.artifacts["model"]
-        self.model = nerc.load(folder, base=named) if named else nerc.load(folder)
+        self.model = nerc.load(context.artifacts["model"], base=os.environ.get("NERC_BASE", "").split())
 
     # MLflow takes the signature from the hints, and has no hint for a dict of mixed values.
     def predict(self, model_input: list[str], params: Any = None):  # type: ignore[no-untyped-def]

@@ -1,7 +1,7 @@
 """Logging a finished comparison to MLflow, and registering its model."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,9 @@ from nerc import __version__
 from nerc.models.catalog import make_learner
 from nerc.tasks.comparison import Result, Trial
 from nerc.tasks.digests import code_digest, digest, settings_digest
+from nerc.tasks.evidence import HARVEST
 from nerc.tasks.inputs import Inputs
-from nerc.tasks.registry import register
+from nerc.tasks.registry import register, run_files
 from nerc.tasks.request import Request
 from nerc.tasks.tracking import Run, start_run
 
@@ -25,7 +26,7 @@ _PER_RUN = ("export", "workers", "dask")
 
 @task(name="log and register", cache_policy=NO_CACHE)
 def record(
-    trial: Trial, plots: Path, evidence: Path, tags: Mapping[str, str] | None = None
+    trial: Trial, plots: Path, files: Sequence[Path], tags: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
     """Log a parent run with a child per model, and register a version. Returns what ``--json`` prints."""
     request, inputs = trial.request, trial.prepared.inputs
@@ -36,10 +37,9 @@ def record(
         params |= {"lang": trial.prepared.facts["lang"], "best": trial.best, "digest": inputs.corpus_digest}
         parent.log(params, _metrics(trial.results[trial.best]) | _corpus_metrics(trial.prepared.facts))
         _log_datasets(parent, trial)
-        parent.log_files(evidence)
+        for path in (*files, *plots.glob("comparison.png")):
+            parent.log_files(path)
         parent.log_text(json.dumps(options, indent=1), "training/options.json")
-        if (plots / "comparison.png").exists():
-            parent.log_files(plots / "comparison.png")
         for name, result in trial.results.items():
             with start_run(request.name, name, parent=parent) as child:
                 learner: Any = make_learner(name, inputs.settings)
@@ -60,6 +60,9 @@ def record(
         "corpus": trial.prepared.facts,
         "features": str(trial.prepared.features),
         "export": request.export,
+        "report": str(run_files(parent.id, "report.html")),
+        "harvest": str(run_files(parent.id, HARVEST)) if request.settings.unlabelled else None,
+        "labelled_by_rules": request.bootstraps,
     }
 
 
@@ -71,12 +74,13 @@ def training_digest(request: Request, inputs: Inputs) -> str:
 
 def _version_tags(trial: Trial) -> dict[str, str]:
     best, facts = trial.results[trial.best], trial.prepared.facts
-    scores = {"cv_f1": best.cv, "test_f1": best.test}
+    # Agreement with the rules is no score, and must not be listed as one.
+    scores = {"cv_f1": None if trial.request.bootstraps else best.cv, "test_f1": best.test}
     return {
         "model": trial.best,
         "lang": facts["lang"],
         "entities": str(facts["entities"]),
-        "corpus": _text(trial.request.corpus)[:5000] or "the bundled sample",
+        "corpus": _text(trial.request.corpus)[:5000] or trial.request.settings.unlabelled or "the sample",
         "training_digest": training_digest(trial.request, trial.prepared.inputs),
         "code_digest": code_digest(),
         **{key: str(value.total.f1) for key, value in scores.items() if value is not None},

@@ -35,7 +35,7 @@ _PATHS_OR_NAMES = ("base", "vectors", "encoder", "pos_corpus")
 class Request:
     """The options of ``nerc train``, with defaults filled in and paths made absolute.
 
-    An empty ``corpus`` stands for the bundled sample, whose path differs from one installation to the next.
+    With no ``corpus``, the run bootstraps from unlabelled text, or else takes the bundled sample.
     """
 
     name: str
@@ -55,8 +55,17 @@ class Request:
             raise UserError(f"A name takes letters, digits, dots, dashes and underscores, not {self.name!r}.")
         if self.folds < 0 or self.folds == 1:
             raise UserError(f"--folds takes 2 or more, or 0 to skip cross-validation, not {self.folds}.")
+        if self.learning_curve and not self.folds:
+            raise UserError(
+                "--learning-curve is measured by cross-validation, so it cannot go with --folds 0."
+            )
         if self.workers is not None and self.workers < 1:
             raise UserError(f"--workers takes 1 or more, not {self.workers}.")
+
+    @property
+    def bootstraps(self) -> bool:
+        """Whether there are no labels but those that the rules give the unlabelled text."""
+        return not self.corpus and self.settings.unlabelled is not None
 
     @classmethod
     def from_options(cls, config: str | None = None, **options: Any) -> "Request":
@@ -72,7 +81,8 @@ class Request:
         listed = ",".join(values.pop("models", [*outside, *DEFAULT_MODELS])).split(",")
         models = list(dict.fromkeys(filter(None, map(str.strip, listed))))
         values = {"corpus": [], "test": [], "folds": 5, "reading": {}, **values}
-        values.setdefault("name", default_name(values["corpus"], settings.lang))
+        source = values["corpus"] or ([settings.unlabelled] if settings.unlabelled else [])
+        values.setdefault("name", default_name(source, settings.lang))
         return cls(models=models, settings=settings, **values)
 
     def to_options(self) -> dict[str, Any]:

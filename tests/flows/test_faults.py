@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import nerc
-from nerc.cli.locate import locate_model
 from nerc.errors import UserError
 from nerc.flows.servers import claim_port, start_mlflow
+from nerc.tasks.locate import locate_model
 
 # Enough folds that a kill after the first one lands mid-run.
 LONG = {"name": "m", "lang": "en", "models": "svm", "folds": 12}

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import nerc
-from nerc.cli.locate import locate_model
 from nerc.cli.main import main
 from nerc.errors import UserError
 from nerc.flows.session import environment, prefect_session
+from nerc.tasks.locate import locate_model
 
 TEXT = "Ana Ruiz flew to Lima on day 4 ."
 FOUND = [("Ana Ruiz", "PER"), ("Lima", "LOC")]
@@ -84,13 +84,16 @@ def test_mlflow_has_a_child_per_model_with_predictions_that_give_its_score(first
     assert run_files(trained["run_id"], "comparison.png").is_file()
     assert run_files(rules.info.run_id, "confusion_out_of_fold.png").is_file()
 
-    key = ["fingerprint", "start", "end", "label"]
-    gold = pd.read_parquet(run_files(trained["run_id"], "training/gold.parquet"))
+    key = ["doc", "start", "end", "label"]
+    gold = nerc.read(first_run[0] / "train.conll").spans.to_pandas()
     predicted = pd.read_parquet(run_files(rules.info.run_id, "out_of_fold.parquet"))
     f1 = 2 * len(gold.merge(predicted, on=key)) / (len(gold) + len(predicted))
     assert f1 == pytest.approx(rules.data.metrics["cv_f1"]) == trained["models"]["rules"]["cv"]["f1"]
     documents = pd.read_parquet(run_files(trained["run_id"], "training/documents.parquet"))
     assert list(documents["fingerprint"]) == list(nerc.read(first_run[0] / "train.conll").fingerprints)
+    assert list(predicted["fingerprint"]) == list(documents["fingerprint"][predicted["doc"]])
+    assert len(pd.read_parquet(run_files(trained["run_id"], "training/gold.parquet"))) == len(gold)
+    assert "<html" in Path(trained["report"]).read_text("utf-8")
     options = json.loads(run_files(trained["run_id"], "training/options.json").read_text())
     assert options["corpus"] == [str(first_run[0] / "train.conll")]
 
@@ -184,7 +187,7 @@ def test_an_unknown_name_is_explained(trained):
 
 
 def test_an_exported_folder_is_found_without_mlflow(first_run):
-    code = "import sys, nerc.cli.locate as m; m.locate_model(sys.argv[1]); print('mlflow' in sys.modules)"
+    code = "import sys, nerc.tasks.locate as m; m.locate_model(sys.argv[1]); print('mlflow' in sys.modules)"
     assert (
         subprocess.check_output([sys.executable, "-c", code, first_run[0] / "exported"]).strip() == b"False"
     )
@@ -211,3 +214,23 @@ def test_bad_input_gets_one_message_before_any_server_starts(no_workspace, capsy
     output, errors = capsys.readouterr()
     assert output == "" and len(errors.splitlines()) == 1 and message in errors
     assert not (no_workspace / "prefect").exists()
+
+
+def test_a_registered_model_and_a_function_serve_as_bases(trained, corpus, tmp_path, monkeypatch):
+    source = (
+        "def find(text):\n    return [(text.index(w), text.index(w) + 4, 'X') for w in {} if w in text]\n"
+    )
+    (tmp_path / "finder.py").write_text(source.format(["Lima"]))
+    monkeypatch.syspath_prepend(tmp_path)
+    summary = train(corpus, name="stacked", base=["m", "python:finder:find"], folds=0)
+    model = nerc.load(locate_model("stacked")[0], base="python:finder:find")
+    assert model.tag(TEXT)["text"].to_pylist() == [text for text, _ in FOUND]
+    assert {"base_model", "base_python"} <= set(pd.read_parquet(Path(summary["features"]) / "tokens.parquet"))
+
+
+def test_unlabelled_text_alone_is_labelled_by_the_rules(session, corpus, tmp_path):
+    texts = nerc.read(corpus).documents["text"].to_pylist()
+    (tmp_path / "raw.txt").write_text("\n\n".join(texts))
+    summary = train(None, name=None, unlabelled="raw.txt", folds=0)
+    assert summary["labelled_by_rules"] and summary["name"].endswith("-raw")
+    assert "LOCATION" in summary["corpus"]["labels"] and Path(summary["harvest"]).is_file()
