@@ -93,9 +93,9 @@ class FileBase:
                 cursor = known[text] if text in known else source.text.find(text)
             if cursor < 0:
                 raise UserError(
-                    f"This needs another tagger's output for all of the text, and {', '.join(self.paths)} lacks "
-                    f"{corpus.documents['text'][row].as_py()[:60]!r}. Name the file that has it with --base "
-                    "file:PATH, or several as file:PATH,PATH."
+                    f"This needs another tagger's output for all of the text, and {', '.join(self.paths)} "
+                    f"lacks {corpus.documents['text'][row].as_py()[:60]!r}. Name the file that has it with "
+                    "--base file:PATH, or several as file:PATH,PATH."
                 )
             places.append(cursor)
             cursor += len(text)

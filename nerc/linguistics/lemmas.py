@@ -1,6 +1,6 @@
 """Lemmas, from simplemma's dictionaries."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import pyarrow as pa
 import simplemma
@@ -19,10 +19,12 @@ def _has_dictionary(lang: str) -> bool:
 
 def lemmas(vocabulary: pa.Array, lang: str) -> pa.Array:
     """The lemma of each word in lower case; the word itself in a language without a dictionary."""
-    words = vocabulary.to_pylist()
-    if _has_dictionary(lang):
-        words = [simplemma.lemmatize(word, lang) if word.isalpha() else word for word in words]
-    return strings([word.lower() for word in words])
+    return strings([_lemma(word, lang) for word in vocabulary.to_pylist()])
+
+
+@lru_cache(maxsize=1 << 17)
+def _lemma(word: str, lang: str) -> str:
+    return (simplemma.lemmatize(word, lang) if word.isalpha() and _has_dictionary(lang) else word).lower()
 
 
 def is_common_word(word: str, lang: str) -> bool:

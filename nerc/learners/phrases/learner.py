@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 def best_spans(
     corpus: Corpus, phrases: Phrases, chances: Array, accepted: Array, labels: list[str]
 ) -> pa.Table:
-    """The accepted phrases under their likeliest types, without overlaps. Column 0 of ``chances`` is no entity."""
+    """The accepted phrases under their likeliest types, without overlaps. Column 0 is for no entity."""
     phrases, chances = phrases[accepted], chances[accepted, 1:]
     keep = without_overlaps(phrases, chances.sum(axis=1))
     label = strings(labels).take(to_arrow(chances[keep].argmax(axis=1)))

@@ -1,6 +1,9 @@
-"""The gazetteer tags that the Petasis vectors hold."""
+"""Lists of whole names, which extend the handcrafted gazetteers in the Petasis vectors.
 
-from dataclasses import dataclass, replace
+The paper's lists were made for its corpus, and ours were not. These two stand in for that advantage.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -8,79 +11,71 @@ import pyarrow as pa
 from nerc.arrays import Array, coded, to_numpy, whole
 from nerc.features.features import Features
 from nerc.hashing import hash_strings
-from nerc.learners.phrases.candidates import capitalised
-from nerc.learners.phrases.memory import Memory, blocks_of
-from nerc.learners.phrases.phrases import token_classes
-from nerc.rules import Rules
-from nerc.rules.tagger import NOTAG
+from nerc.learners.phrases.memory import Memory, blocks_of, phrase_hashes
+from nerc.learners.phrases.phrases import Phrases, gold_classes
 from nerc.storage import storable
 
 
 @storable
 @dataclass(frozen=True)
 class Lexicon:
-    """The handcrafted lists, and optionally two more sources of gazetteer tags.
+    """Says which lists hold a phrase, as a gazetteer tag such as ``known_ORG+rules_LOCATION``.
 
     Attributes
     ----------
-    rules : Rules or None
-        For their lists, where the front end does not run them.
     harvest : Memory or None
-        The words of the training entities: a list per type, made for the domain as VIE's were for MUC-6.
+        The training phrases, listed under their most frequent class.
     stacked : bool
-        Whether the words of a base tagger's spans count as listed under their type.
+        Whether a base tagger's spans count as listed under their type.
     """
 
-    rules: Rules | None
     labels: list[str]
     harvest: Memory | None
     stacked: bool
 
     @classmethod
     def fit(
-        cls, features: Features, rules: Rules | None, harvest: bool, stacked: bool
-    ) -> tuple["Lexicon", Features]:
-        """The lexicon, and the training features with its tags."""
+        cls, features: Features, phrases: Phrases, harvest: bool, stacked: bool
+    ) -> tuple["Lexicon", pa.DictionaryArray]:
+        """The lexicon, and the tags of the training phrases."""
         corpus, memory, counts = features.corpus, None, None
         if harvest:
-            keys, classes = _words(features), token_classes(corpus)
+            keys, classes = _keys(features, phrases), gold_classes(corpus, phrases)
             memory = Memory.fit(keys, classes, 1 + len(corpus.labels))
-            placed = keys, blocks_of(np.arange(len(keys)), len(keys))
+            placed = keys, blocks_of(phrases.first, len(corpus.tokens))
             counts = memory.recall_elsewhere(placed, placed, classes)
-        lexicon = cls(rules, corpus.labels, memory, stacked)
-        return lexicon, lexicon._with_tags(features, counts)
+        lexicon = cls(corpus.labels, memory, stacked)
+        return lexicon, lexicon._tags(features, phrases, counts)
 
-    def annotate(self, features: Features) -> Features:
-        return self._with_tags(
-            features, None if self.harvest is None else self.harvest.recall(_words(features))
-        )
+    def look_up(self, features: Features, phrases: Phrases) -> pa.DictionaryArray:
+        """The tag of each phrase; empty for one in no list."""
+        counts = None if self.harvest is None else self.harvest.recall(_keys(features, phrases))
+        return self._tags(features, phrases, counts)
 
-    def _with_tags(self, features: Features, counts: Array | None) -> Features:
-        corpus = features.corpus
-        tags = (
-            whole(corpus.tokens["gazetteer"])
-            if self.rules is None
-            else self.rules.columns(corpus)["gazetteer"]
-        )
-        if counts is not None:
-            names = ["", *(f"known_{label}" for label in self.labels)]
-            tags = _joined(tags, counts.argmax(axis=1) * capitalised(features), names)
+    def _tags(self, features: Features, phrases: Phrases, counts: Array | None) -> pa.DictionaryArray:
+        tags = coded(np.zeros(len(phrases)), [""])
         for name in features.bases if self.stacked else ():
-            column, source = whole(corpus.tokens[name]), name.removeprefix("base_")
-            names = [f"{source}_{tag[2:]}" if tag != "O" else "" for tag in column.dictionary.to_pylist()]
-            tags = _joined(tags, to_numpy(column), names)
-        return replace(features, corpus=corpus.with_columns({"gazetteer": tags}))
+            column, spans = whole(features.corpus.tokens[name]), Phrases.of_base(features.corpus, name)
+            names = [f"{name.removeprefix('base_')}_{tag[2:]}" for tag in column.dictionary.to_pylist()]
+            tags = _joined(tags, phrases.values_from(spans, to_numpy(column)[spans.first] + 1), ["", *names])
+        if counts is not None:
+            # That a phrase was no entity is worth knowing only where a base tagger says that it is one.
+            listed = np.array([bool(tag) for tag in tags.dictionary.to_pylist()], np.bool_)[to_numpy(tags)]
+            classes = counts.argmax(axis=1)
+            names = ["", "known_non-entity", *(f"known_{label}" for label in self.labels)]
+            tags = _joined(tags, (classes + 1) * (counts.any(axis=1) & (listed | (classes > 0))), names)
+        return tags
 
 
-def _words(features: Features) -> Array:
-    return hash_strings(features.corpus.vocabulary)[features.corpus.word_ids]
+def _keys(features: Features, phrases: Phrases) -> Array:
+    return phrase_hashes(hash_strings(features.words["lower"])[features.corpus.word_ids], phrases)
 
 
 def _joined(tags: pa.DictionaryArray, codes: Array, names: list[str]) -> pa.DictionaryArray:
-    """The gazetteer tags with one more list each; an empty name is none."""
+    """The tags with one more list each; an empty name is none."""
     pairs, rows = np.unique(to_numpy(tags).astype(np.int64) * len(names) + codes, return_inverse=True)
     known = tags.dictionary.to_pylist()
     parts = (
         (known[pair // len(names)], names[pair % len(names)].replace("+", "_")) for pair in pairs.tolist()
     )
-    return coded(rows, ["+".join(n for n in part if n and n != NOTAG) or NOTAG for part in parts])
+    return coded(rows, ["+".join(filter(None, part)) for part in parts])

@@ -1,6 +1,6 @@
 """The recognisers of Petasis et al., "Symbolic and Neural Learning for Named-Entity Recognition"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,11 +29,14 @@ class PetasisTagger:
 
     Attributes
     ----------
+    rules : Rules or None
+        For their gazetteers, where the front end does not run them.
     stages : list of classifiers
         One for all classes; or one for entity or not, and one for the type.
     """
 
     linguist: Linguist
+    rules: Rules | None
     lexicon: Lexicon
     vector: SymbolicVector | SummedVector
     stages: list[Any]
@@ -44,9 +47,9 @@ class PetasisTagger:
 
         Column 0 of the probabilities is no entity.
         """
-        features = self.lexicon.annotate(self.linguist.annotate(features))
-        phrases = noun_phrases(features)
-        rows, width = self.vector.transform(features.corpus, phrases), 1 + len(self.lexicon.labels)
+        features = _annotated(features, self.linguist, self.rules)
+        phrases, width = noun_phrases(features), 1 + len(self.lexicon.labels)
+        rows = self.vector.transform(features.corpus, phrases, self.lexicon.look_up(features, phrases))
         if len(self.stages) == 1:
             chances = probabilities(self.stages[0], rows, width)
             return phrases, chances, chances.argmax(axis=1) > 0
@@ -85,7 +88,7 @@ class PetasisLearner(WithClassifier):
     padding : {"missing", "symbol"}
         What an absent word is in the symbolic vector.
     harvest, stacked : bool
-        Add gazetteer tags from the training entities, and from the base taggers; see ``Lexicon``.
+        Whether the gazetteers also list the training entities, and the base taggers' spans.
     pos : {"best", "coarse"}
         Where parts of speech come from; see ``Linguist.fit``.
     """
@@ -96,8 +99,8 @@ class PetasisLearner(WithClassifier):
         classifier: Any = None,
         stages: int = 1,
         padding: str = "missing",
-        harvest: bool = False,
-        stacked: bool = False,
+        harvest: bool = True,
+        stacked: bool = True,
         pos: str = "best",
         lang: str | None = None,
         gazetteer: tuple[str, ...] = (),
@@ -116,24 +119,36 @@ class PetasisLearner(WithClassifier):
     def fit(self, features: Features) -> "PetasisLearner":
         if self.stages not in (1, 2) or self.padding not in ("missing", "symbol"):
             raise UserError(
-                f"stages must be 1 or 2, and padding missing or symbol, not {self.stages!r} and {self.padding!r}."
+                "The option stages must be 1 or 2, and padding missing or symbol, "
+                f"not {self.stages!r} and {self.padding!r}."
             )
         lang, seed = self.lang or "und", self.random_state
         linguist = Linguist.fit(features, lang, self.pos, seed)
         rules = (
             None if "gazetteer" in features.corpus.tokens.column_names else Rules.build(lang, self.gazetteer)
         )
-        lexicon, features = Lexicon.fit(linguist.annotate(features), rules, self.harvest, self.stacked)
+        features = _annotated(features, linguist, rules)
         corpus, phrases = features.corpus, noun_phrases(features)
+        lexicon, listed = Lexicon.fit(features, phrases, self.harvest, self.stacked)
         vector: SymbolicVector | SummedVector
         if isinstance(self.classifier, SymbolicClassifier):
-            vector = SymbolicVector.fit(corpus, self.padding == "symbol")
+            vector = SymbolicVector.fit(corpus, listed, self.padding == "symbol")
         else:
-            vector = SummedVector.fit(corpus)
-        rows, classes = vector.transform(corpus, phrases), gold_classes(corpus, phrases)
+            vector = SummedVector.fit(corpus, listed)
+        rows, classes = vector.transform(corpus, phrases, listed), gold_classes(corpus, phrases)
         tasks = [(rows, classes)]
         if self.stages == 2:
             tasks = [(rows, np.sign(classes)), (rows[classes > 0], classes[classes > 0])]
         stages = [fitted(self.classifier, *task, seed) for task in tasks]
-        self.predictor_ = PetasisTagger(linguist, lexicon, vector, stages, candidate_recall(corpus, phrases))
+        self.predictor_ = PetasisTagger(
+            linguist, rules, lexicon, vector, stages, candidate_recall(corpus, phrases)
+        )
         return self
+
+
+def _annotated(features: Features, linguist: Linguist, rules: Rules | None) -> Features:
+    features = linguist.annotate(features)
+    if rules is None:
+        return features
+    corpus = features.corpus
+    return replace(features, corpus=corpus.with_columns({"gazetteer": rules.columns(corpus)["gazetteer"]}))

@@ -1,11 +1,10 @@
 """The classifiers of Solorio, "Improvement of Named Entity Tagging by Machine Learning" (2004)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from nerc.arrays import Array, run_edges, strings, to_arrow, to_numpy
 from nerc.corpus import Corpus
@@ -29,8 +28,7 @@ class Stage:
     classifier: Any
 
     def probabilities(self, features: Features, units: Phrases, n_classes: int) -> Array:
-        rows = self.window.transform(features.corpus, units, list(self.window.attributes(features, units)))
-        return probabilities(self.classifier, rows, n_classes)
+        return probabilities(self.classifier, self.window.transform(features, units), n_classes)
 
 
 @storable
@@ -109,7 +107,8 @@ class SolorioLearner(WithClassifier):
     def fit(self, features: Features) -> "SolorioLearner":
         if self.tagset not in ("reduced", "full") or self.window not in range(11):
             raise UserError(
-                f"tagset must be reduced or full, and window 0 to 10, not {self.tagset!r} and {self.window!r}."
+                "The option tagset must be reduced or full, and window 0 to 10, "
+                f"not {self.tagset!r} and {self.window!r}."
             )
         if not (self.features or self.nee and features.bases):
             raise UserError("This model reads nothing but a base tagger's output, so it needs a --base.")
@@ -146,9 +145,8 @@ class SolorioLearner(WithClassifier):
     ) -> Stage:
         pos = "reduced_tag" if self.tagset == "reduced" else "tag"
         window = Window(self.lang or "und", self.window, self.nee, self.features, pos, edges, [])
-        attributes = list(window.attributes(features, units))
-        window = replace(window, domains=[np.unique(values) for values in attributes])
-        rows: sparse.csr_matrix = window.transform(features.corpus, units, attributes)
+        window = window.fitted(features, units)
+        rows = window.transform(features, units)
         return Stage(window, fitted(self.classifier, rows[wanted], classes[wanted], self.random_state))
 
 

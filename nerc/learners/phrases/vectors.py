@@ -1,4 +1,7 @@
-"""The two representations of a noun phrase in Petasis et al. Neither holds a word form."""
+"""The two representations of a noun phrase in Petasis et al. Neither holds a word form.
+
+Both read the token columns ``tag`` and ``gazetteer``, and the ``Lexicon``'s tag for each whole phrase.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from nerc.arrays import Array, whole
+from nerc.arrays import Array, strings, to_numpy, whole
 from nerc.corpus import Corpus
 from nerc.learners.phrases.phrases import Phrases
 from nerc.learners.phrases.symbols import codes_in, count_matrix, domain_of
@@ -14,8 +17,8 @@ from nerc.linguistics.nouns import LONGEST
 from nerc.storage import storable
 
 MISSING = "?"
-KINDS = {"tag": "POS", "gazetteer": "gazetteer"}  # the token columns, and their names in a rule
 PLACES = ("word -2", "word -1", *(f"word {n + 1}" for n in range(LONGEST)), "word +1", "word +2")
+_BEFORE, _INSIDE, _AFTER = np.s_[:, :2], np.s_[:, 2:-2], np.s_[:, -2:]
 
 
 def window(corpus: Corpus, phrases: Phrases) -> Array:
@@ -27,10 +30,17 @@ def window(corpus: Corpus, phrases: Phrases) -> Array:
     return np.column_stack([*before, np.where(inside < phrases.stop[:, None], inside, -1), *after])
 
 
+def _gazetteer_tags(corpus: Corpus, listed: pa.DictionaryArray) -> list[str]:
+    columns = whole(corpus.tokens["gazetteer"]), listed
+    return sorted({tag for column in columns for tag in domain_of(column).to_pylist() if tag})
+
+
 @storable
 @dataclass(frozen=True)
 class SymbolicVector:
     """The 28 values of section 3.3: a part of speech and a gazetteer tag for each of 14 words.
+
+    As in the paper, all the words of a listed phrase take its tag.
 
     Attributes
     ----------
@@ -39,30 +49,33 @@ class SymbolicVector:
         tree cannot test a phrase's length.
     """
 
-    domains: dict[str, pa.Array]
+    tags: pa.Array
+    gazetteers: pa.Array
     padded: bool
 
     @classmethod
-    def fit(cls, corpus: Corpus, padded: bool = False) -> "SymbolicVector":
-        return cls({kind: domain_of(whole(corpus.tokens[kind])) for kind in KINDS}, padded)
+    def fit(cls, corpus: Corpus, listed: pa.DictionaryArray, padded: bool = False) -> "SymbolicVector":
+        return cls(domain_of(whole(corpus.tokens["tag"])), strings(_gazetteer_tags(corpus, listed)), padded)
 
-    def transform(self, corpus: Corpus, phrases: Phrases) -> Array:
+    def transform(self, corpus: Corpus, phrases: Phrases, listed: pa.DictionaryArray) -> Array:
         """Places in ``values``, and -1 for what is missing or was never seen."""
         tokens = window(corpus, phrases)
-        columns = [
-            np.append(codes_in(whole(corpus.tokens[kind]), domain), len(domain) if self.padded else -1)[
+        tags, lists = (
+            np.append(codes_in(whole(corpus.tokens[name]), domain), len(domain) if self.padded else -1)[
                 tokens
             ]
-            for kind, domain in self.domains.items()
-        ]
-        return np.stack(columns, axis=2).reshape(len(phrases), len(KINDS) * len(PLACES))
+            for name, domain in (("tag", self.tags), ("gazetteer", self.gazetteers))
+        )
+        own = codes_in(listed, self.gazetteers)[:, None]
+        lists[_INSIDE] = np.where((own >= 0) & (tokens[_INSIDE] >= 0), own, lists[_INSIDE])
+        return np.stack([tags, lists], axis=2).reshape(len(phrases), 2 * len(PLACES))
 
     def names(self) -> list[str]:
-        return [f"{kind} of {place}" for place in PLACES for kind in KINDS.values()]
+        return [f"{kind} of {place}" for place in PLACES for kind in ("POS", "gazetteer")]
 
     def values(self) -> list[list[str]]:
         """For each column, what its codes stand for. The last entry, which -1 also picks, is "?"."""
-        return [[*domain.to_pylist(), MISSING] for domain in self.domains.values()] * len(PLACES)
+        return [[*domain.to_pylist(), MISSING] for domain in (self.tags, self.gazetteers)] * len(PLACES)
 
 
 @storable
@@ -77,25 +90,27 @@ class SummedVector:
     lists: list[str]
 
     @classmethod
-    def fit(cls, corpus: Corpus) -> "SummedVector":
-        joined = domain_of(whole(corpus.tokens["gazetteer"])).to_pylist()
-        return cls(
-            domain_of(whole(corpus.tokens["tag"])), sorted({n for tag in joined for n in tag.split("+")})
-        )
+    def fit(cls, corpus: Corpus, listed: pa.DictionaryArray) -> "SummedVector":
+        lists = {name for tag in _gazetteer_tags(corpus, listed) for name in tag.split("+")}
+        return cls(domain_of(whole(corpus.tokens["tag"])), sorted(lists))
 
-    def transform(self, corpus: Corpus, phrases: Phrases) -> sparse.csr_matrix:
-        tokens, gazetteer = window(corpus, phrases), whole(corpus.tokens["gazetteer"])
-        joined = domain_of(gazetteer)
-        split = [[name in tag.split("+") for name in self.lists] for tag in joined.to_pylist()]
-        members = sparse.csr_matrix(np.array(split, np.float32).reshape(len(joined), len(self.lists)))
-        tags, lists = codes_in(whole(corpus.tokens["tag"]), self.tags), codes_in(gazetteer, joined)
-        parts = []
-        for group in (tokens[:, :2], tokens[:, 2:-2], tokens[:, -2:]):
-            rows, at = np.nonzero(group >= 0)[0], group[group >= 0]
-            parts.append(count_matrix(len(phrases), [(rows, tags[at], len(self.tags))]))
-            parts.append(count_matrix(len(phrases), [(rows, lists[at], len(joined))]) @ members)
+    def transform(self, corpus: Corpus, phrases: Phrases, listed: pa.DictionaryArray) -> sparse.csr_matrix:
+        tokens, gazetteer, height = window(corpus, phrases), whole(corpus.tokens["gazetteer"]), len(phrases)
+        tags, members, parts = codes_in(whole(corpus.tokens["tag"]), self.tags), self._members(gazetteer), []
+        for part in (_BEFORE, _INSIDE, _AFTER):
+            rows, at = np.nonzero(tokens[part] >= 0)[0], tokens[part][tokens[part] >= 0]
+            lists = count_matrix(height, [(rows, to_numpy(gazetteer)[at], members.shape[0])]) @ members
+            if part is _INSIDE:
+                own = count_matrix(height, [(rows, to_numpy(listed)[rows], len(listed.dictionary))])
+                lists += own @ self._members(listed)
+            parts += [count_matrix(height, [(rows, tags[at], len(self.tags))]), lists]
         return sparse.hstack(parts, format="csr")
 
     def names(self) -> list[str]:
         values = [*self.tags.to_pylist(), *self.lists]
         return [f"{value} {part}" for part in ("before", "inside", "after") for value in values]
+
+    def _members(self, joined: pa.DictionaryArray) -> sparse.csr_matrix:
+        """For each tag in a dictionary, the lists that it names."""
+        split = [[name in tag.split("+") for name in self.lists] for tag in joined.dictionary.to_pylist()]
+        return sparse.csr_matrix(np.array(split, np.float32).reshape(len(split), len(self.lists)))

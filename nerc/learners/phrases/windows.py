@@ -1,7 +1,7 @@
 """Solorio's instances: a base tagger's spans and the words between them, each seen with its neighbours."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -75,22 +75,35 @@ class Window:
     edges: bool
     domains: list[Array]
 
-    def attributes(self, features: Features, units: Phrases) -> Iterator[Array]:
-        """Each attribute as a hash per unit. A unit of several words has the tags of its first."""
+    def fitted(self, features: Features, units: Phrases) -> "Window":
+        return replace(self, domains=[np.unique(values) for _, values in self._attributes(features, units)])
+
+    def _attributes(self, features: Features, units: Phrases) -> Iterator[tuple[Array | None, Array]]:
+        """Each attribute as a hash per unit. A unit of several words has the tags of its first.
+
+        Such a unit's lemma is rarely seen twice, so the lemmas of its words come too, with their units.
+        """
         corpus = features.corpus
         columns = [base_values(features, name, self.pos, self.edges) for name in features.bases if self.nee]
         if self.features:
             columns += [whole(corpus.tokens[self.pos]), capitalisation(features)]
-            yield phrase_hashes(hash_strings(lemmas(corpus.vocabulary, self.lang))[corpus.word_ids], units)
+            words = hash_strings(lemmas(corpus.vocabulary, self.lang))[corpus.word_ids]
+            yield None, phrase_hashes(words, units)
+            tokens, rows = units.tokens()
+            several = units.lengths[rows] > 1
+            yield rows[several], words[tokens[several]]
         for column in columns:
-            yield hash_strings(column.dictionary)[to_numpy(column)[units.first]]
+            yield None, hash_strings(column.dictionary)[to_numpy(column)[units.first]]
 
-    def transform(self, corpus: Corpus, units: Phrases, attributes: list[Array]) -> sparse.csr_matrix:
-        sentence, rows = to_numpy(corpus.tokens["sentence"])[units.first], np.arange(len(units))
+    def transform(self, features: Features, units: Phrases) -> sparse.csr_matrix:
+        sentence, rows = to_numpy(features.corpus.tokens["sentence"])[units.first], np.arange(len(units))
         blocks = []
-        for values, domain in zip(attributes, self.domains, strict=True):
-            codes = np.searchsorted(domain, values).clip(max=len(domain) - 1)
-            codes[domain[codes] != values] = -1
+        for (owners, values), domain in zip(self._attributes(features, units), self.domains, strict=True):
+            codes = np.searchsorted(domain, values)
+            codes[np.append(domain, np.uint64(0))[codes] != values] = -1
+            if owners is not None:
+                blocks.append((owners, codes, len(domain)))
+                continue
             for distance in range(-self.size, self.size + 1):
                 at = (rows + distance).clip(0, len(rows) - 1)
                 inside = (at == rows + distance) & (sentence[at] == sentence)
