@@ -2,7 +2,6 @@ import json
 
 import pandas as pd
 import pytest
-from nerc.cli.main import main
 
 import nerc
 from nerc.answers.aliases import full_names
@@ -11,6 +10,7 @@ from nerc.answers.mentions import MAX_SENTENCE, document_model
 from nerc.answers.questions import analyse
 from nerc.answers.ranking import ask
 from nerc.answers.search import Index
+from nerc.cli.main import main
 from nerc.corpus import Corpus, span_table
 from nerc.rules import Rules
 from nerc.sample import sample_path
