@@ -30,7 +30,7 @@ lint: install
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache nerc
 
 lock: $(BIN)/uv  ## Bring requirements.lock in line with pyproject.toml; ARGS=--upgrade takes the newest versions
-	$(BIN)/uv pip compile pyproject.toml --extra dev --extra dask --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra dask --extra compose --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make lock" --quiet --output-file requirements.lock $(ARGS)
 
 $(BIN)/uv:

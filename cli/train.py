@@ -12,7 +12,7 @@ from typing import Any
 
 from nerc.cli.reading import add_reading_arguments, reading_options
 from nerc.cli.tables import table_lines
-from nerc.tasks.summary import score_table
+from nerc.tasks.summary import RULES_ONLY, score_table
 
 _EXAMPLES = {"es": "Ana Torres dirige el Banco de España en Madrid."}
 
@@ -104,9 +104,7 @@ def describe(summary: dict[str, Any], sample: bool) -> list[str]:
     if sample:
         lines.append("The bundled sample is model-written and model-labelled: its scores are not results.")
     if summary["labelled_by_rules"]:
-        lines.append(
-            "The rules made these labels: cross-validation measures agreement with them, not accuracy."
-        )
+        lines.append(RULES_ONLY)
     how = "scored best" if summary["models"][best]["cv"] else "was taken without cross-validation"
     lines += ["", f"{best} {how}, and is now version {version} of {name}, the {summary['alias']}."]
     champion = summary["alias"] == "champion"

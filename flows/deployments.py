@@ -14,7 +14,7 @@ from prefect.types.entrypoint import EntrypointType
 from nerc.tasks import workspace
 
 # Each is a module of this package with a flow of the same name, which is deployed as NAME/default.
-FLOWS = ("train", "tag")
+FLOWS = ("train", "retrain", "tag")
 POLL_SECONDS = 2
 
 

@@ -23,7 +23,7 @@ from nerc.tasks.preparation import build_frontend, describe, extract_features, i
 from nerc.tasks.recording import record
 from nerc.tasks.report import write_report
 from nerc.tasks.request import Request
-from nerc.tasks.summary import markdown
+from nerc.tasks.summary import RULES_ONLY, markdown
 from nerc.tasks.tracking import check_reachable
 
 log = logging.getLogger(__name__)
@@ -109,6 +109,8 @@ def prepare(request: Request) -> Prepared:
     )
     for warning in facts["warnings"]:
         log.warning(warning)
+    if request.bootstraps:
+        facts["warnings"].insert(0, RULES_ONLY)  # For the report.
     return Prepared(inputs, frontend, features, test, folds, facts)
 
 

@@ -57,7 +57,7 @@ def collect_evidence(trial: Trial) -> Path:
                 # Fingerprints ignore white space, so these offsets do too.
                 squeezed = squeeze(corpus, spans.select(["doc", "start", "end", "label"]))
                 pq.write_table(with_fingerprints(squeezed, prepared.folds), training / f"{name}.parquet")
-        if trial.request.settings.unlabelled:
+        if prepared.inputs.settings.unlabelled:
             names = harvest(load(trial.model).predictor, Features.load(prepared.features)).to_pylist()
             lines = (f"{name['text']}\t{name['label']}\n" for name in names)
             (draft / "files" / HARVEST).write_text("".join(lines), "utf-8")

@@ -14,7 +14,6 @@ from nerc.models.catalog import check_models
 from nerc.models.model import check_destination
 from nerc.models.training import check_trainable
 from nerc.rules.gazetteers import read_gazetteers
-from nerc.sample import sample_path
 from nerc.settings import Settings
 from nerc.tasks import store
 from nerc.tasks.digests import digest, files_digest, settings_digest
@@ -47,9 +46,9 @@ def read_inputs(request: Request) -> Inputs:
         check_destination(Path(request.export))
     if request.bootstraps:
         folder, corpus_digest = label_with_rules(settings)
+        settings = replace(settings, unlabelled=None)  # It is the corpus now.
     else:
-        paths = request.corpus or [str(sample_path(settings.lang))]
-        folder, corpus_digest = ingest(paths, request.reading)
+        folder, corpus_digest = ingest(request.paths, request.reading)
     corpus = Corpus.load(folder)
     check_trainable(corpus, settings)
     if request.folds:

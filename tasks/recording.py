@@ -61,7 +61,7 @@ def record(
         "features": str(trial.prepared.features),
         "export": request.export,
         "report": str(run_files(parent.id, "report.html")),
-        "harvest": str(run_files(parent.id, HARVEST)) if request.settings.unlabelled else None,
+        "harvest": str(run_files(parent.id, HARVEST)) if inputs.settings.unlabelled else None,
         "labelled_by_rules": request.bootstraps,
     }
 

@@ -123,6 +123,11 @@ def versions(name: str | None = None) -> list[Version]:
         ]
 
 
+def names() -> list[str]:
+    with connected() as client:
+        return [model.name for model in _models(client)]
+
+
 def has_store() -> bool:
     """Whether there is a registry to look in; looking would otherwise make an empty workspace."""
     return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (workspace.location() / "mlflow.db").exists()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nerc.errors import UserError
+from nerc.sample import sample_path
 from nerc.settings import Settings
 
 # What each option takes. A list may also be given as a single string.
@@ -51,8 +52,7 @@ class Request:
     dask: str | None = None
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\w[\w.\-]{0,199}", self.name):
-            raise UserError(f"A name takes letters, digits, dots, dashes and underscores, not {self.name!r}.")
+        check_name(self.name)
         if self.folds < 0 or self.folds == 1:
             raise UserError(f"--folds takes 2 or more, or 0 to skip cross-validation, not {self.folds}.")
         if self.learning_curve and not self.folds:
@@ -66,6 +66,11 @@ class Request:
     def bootstraps(self) -> bool:
         """Whether there are no labels but those that the rules give the unlabelled text."""
         return not self.corpus and self.settings.unlabelled is not None
+
+    @property
+    def paths(self) -> list[str]:
+        """The corpus, or else the sample."""
+        return self.corpus or [str(sample_path(self.settings.lang))]
 
     @classmethod
     def from_options(cls, config: str | None = None, **options: Any) -> "Request":
@@ -90,6 +95,11 @@ class Request:
         options = asdict(self)
         options |= options.pop("settings")
         return {key: list(value) if isinstance(value, tuple) else value for key, value in options.items()}
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.\-]{0,199}", name):
+        raise UserError(f"A name takes letters, digits, dots, dashes and underscores, not {name!r}.")
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+RULES_ONLY = "The rules made these labels: cross-validation measures agreement with them, not accuracy."
+
 
 def score_table(summary: dict[str, Any]) -> list[list[str]]:
     """A heading and a row per model, in per cent. Columns with nothing to show are left out."""
@@ -25,4 +27,5 @@ def markdown(summary: dict[str, Any]) -> str:
     heading, *rows = score_table(summary)
     lines = [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]
     verdict = "`{best}` is version {version} of `{name}`, the {alias}. MLflow run `{run_id}`."
-    return "\n".join([verdict.format_map(summary), "", *lines])
+    caveat = ["", RULES_ONLY] if summary["labelled_by_rules"] else []
+    return "\n".join([verdict.format_map(summary), "", *lines, *caveat])

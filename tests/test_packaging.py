@@ -67,7 +67,9 @@ def test_the_lock_names_no_host_and_satisfies_the_project():
     extras = project["optional-dependencies"]
     stale = [
         str(wanted)
-        for wanted in map(Requirement, (*project["dependencies"], *extras["dev"], *extras["dask"]))
+        for wanted in map(
+            Requirement, project["dependencies"] + extras["dev"] + extras["dask"] + extras["compose"]
+        )
         if not any(name == canonicalize_name(wanted.name) and pin in wanted.specifier for name, pin in pinned)
     ]
     assert stale == [], "Run make lock."

@@ -9,6 +9,7 @@ import sys
 import time
 import uuid
 from contextlib import suppress
+from itertools import product
 
 import psutil
 import pytest
@@ -46,6 +47,33 @@ def write_corpus():
                     else:
                         lines.append(f"{rng.randrange(10**6) if slot == 'N' else slot} O")
                 lines.append("")
+        path.write_text("\n".join(lines), "utf-8")
+        return str(path)
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def write_labels():
+    """Like ``write_corpus``, but more of it teaches more: half the names are known only by having met them.
+
+    ``rename`` changes types, and a type that it maps to None is not marked.
+    """
+    syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+    words = random.Random(0).sample([f"{a}{b}{c}".title() for a, b, c in product(syllables, repeat=3)], 240)
+    names = {label: words[i::4] for i, label in enumerate(("PER", "LOC", "ORG", "DRUG"))}
+    cues = {"PER": "We met Mr", "LOC": "They flew to", "ORG": "Shares fell at", "DRUG": "She swallowed"}
+
+    def write(path, documents=60, seed=0, types=("PER", "LOC", "ORG"), **rename):
+        rng, lines = random.Random(seed), []
+        for _ in range(documents):
+            lines += ["-DOCSTART- O", ""]
+            for label in rng.choices(types, k=4):
+                cue, marked = rng.choice([cues[label], "It was about"]), rename.get(label, label)
+                lines += [f"{word} O" for word in cue.split()]
+                lines += [f"{rng.choice(names[label])} {f'B-{marked}' if marked else 'O'}"]
+                lines += ["on O", "day O", f"{rng.randrange(10**6)} O", ". O", ""]
+        path.parent.mkdir(exist_ok=True)
         path.write_text("\n".join(lines), "utf-8")
         return str(path)
 
@@ -108,11 +136,11 @@ def session(home, prefect_api):
 def wait_for():
     """Polls a function until its result is true, and returns that."""
 
-    def wait(condition, seconds=180):
+    def wait(condition, seconds=180, pause=0.05):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, "timed out"
-            time.sleep(0.05)
+            time.sleep(pause)
         return result
 
     return wait

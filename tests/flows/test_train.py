@@ -229,8 +229,14 @@ def test_a_registered_model_and_a_function_serve_as_bases(trained, corpus, tmp_p
 
 
 def test_unlabelled_text_alone_is_labelled_by_the_rules(session, corpus, tmp_path):
+    from nerc.tasks.retraining import plan
+
     texts = nerc.read(corpus).documents["text"].to_pylist()
     (tmp_path / "raw.txt").write_text("\n\n".join(texts))
-    summary = train(None, name=None, unlabelled="raw.txt", folds=0)
+    summary = train(None, name=None, unlabelled="raw.txt")
     assert summary["labelled_by_rules"] and summary["name"].endswith("-raw")
-    assert "LOCATION" in summary["corpus"]["labels"] and Path(summary["harvest"]).is_file()
+    assert "LOCATION" in summary["corpus"]["labels"] and summary["harvest"] is None
+    assert "agreement with them, not accuracy" in Path(summary["report"]).read_text("utf-8")
+    assert ("Lima", "LOCATION") in entities(summary["name"])
+    with pytest.raises(UserError, match="learned from the rules alone"):
+        plan(summary["name"], corpus=corpus)
