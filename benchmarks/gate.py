@@ -58,6 +58,8 @@ def cases(old: Corpus, new: Corpus, other: Corpus | None) -> Iterator[tuple[str,
     yield "a good file and a small swapped one", "kept", old, [old, renamed(fifth, **swap), rest]
     yield "ORG left out", "kept", old, [old, renamed(new, ORG=None)]
     yield "MISC left out, a fifth as many", "kept", old, [old, renamed(fifth, MISC=None)]
+    halved = [label if i % 2 else None for i, label in enumerate(fifth.spans["label"].to_pylist())]
+    yield "every other entity missed, a fifth as many", "kept", old, [old, relabel(fifth, halved)]
     yield "PER renamed PERSON", "kept", old, [old, renamed(new, PER="PERSON")]
     yield "one or two documents", "kept", old, [old, new.take([0, 1] if new.continues.any() else [0])]
     yield "copies of the old documents", "kept", old, [old, old]

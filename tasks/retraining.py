@@ -86,7 +86,7 @@ def recorded_options(version: ResolvedModel) -> dict[str, Any]:
 
 
 def conclude(champion: ResolvedModel, summary: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
-    """Carry out the verdict on the version that ``summary`` describes, and log it. Returns the run's result."""
+    """Carry out and log the verdict on the version that ``summary`` describes. Returns the run's result."""
     name, version = champion.name, summary["version"]
     reigning = int(registry.resolve_model(name).version)
     if reigning != int(champion.version):
@@ -117,13 +117,13 @@ def conclude(champion: ResolvedModel, summary: dict[str, Any], verdict: Verdict)
 def headline(result: dict[str, Any]) -> str:
     return {
         PROMOTED: "Promoted: version {version} is now the champion of {name}.",
-        KEPT: "Kept: version {champion} stays the champion of {name}, and version {version} is the challenger.",
+        KEPT: "Kept: version {champion} stays the champion of {name}, and {version} is the challenger.",
         UNCHANGED: "Unchanged: version {champion} stays the champion of {name}.",
     }[result["outcome"]].format_map(result)
 
 
 def markdown(result: dict[str, Any]) -> str:
-    """The decision as a page. Reasons quote the user's types and file names, so they are set as plain text."""
+    """The decision as a page. Reasons quote the user's types and file names, so they are set as code."""
     lines = [
         f"**{headline(result).replace('_', '&#95;')}**",
         "",

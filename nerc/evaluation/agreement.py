@@ -5,7 +5,7 @@ challenger on its own. So the labels themselves are compared with what the champ
 are loose, because good labels on another kind of text also disagree with the champion more than usual.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,11 @@ from nerc.evaluation.scores import NO_ENTITY, confusion, score
 
 # A type has collapsed when the labels confirm under this share of what they usually do.
 COLLAPSE = 1 / 3
-# The labels must give the same type to this share of the names that the champion scores at SURE or more.
-SURE, SAME_TYPE = 0.9, 0.75
+# Of the names that the champion scores at SURE or more, these shares may be given another type or left
+# unmarked; or more, if that is SLACK times the share among all its predictions on its own labels.
+SURE, OTHER_TYPE, NOT_MARKED, SLACK = 0.9, 0.1, 0.2, 1.4
+# A type was left out if the labels hardly use it, and it is found in unmarked text this much more than usual.
+HARDLY, UNMARKED = 0.1, 2
 # The chance of a false alarm, over all files and types together.
 FALSE_ALARM = 0.05
 
@@ -40,8 +43,13 @@ def disagreements(
         Its own labels and out-of-fold predictions, which show how well it usually agrees.
     """
     usual = {k: c.precision for k, c in score(old_gold, old_predicted).by_type.items() if c.support}
-    same, paired = _same_type(old_gold, old_predicted)
-    least_same = min(SAME_TYPE, 0.9 * same / max(paired, 1))
+    limits = [
+        min(max(floor, SLACK * count / max(total, 1)), 1)
+        for floor, (count, total) in zip((OTHER_TYPE, NOT_MARKED), _contradictions(old_gold, old_predicted))
+    ]
+    stray = {
+        k: (count + 1) / (len(old_predicted) + 1) for k, count in _unmarked(old_gold, old_predicted, usual)
+    }
 
     # The champion cannot help giving an old type to the names of a new one.
     labels = labels_of(batch.spans)
@@ -58,7 +66,11 @@ def disagreements(
         for number in large.tolist():
             gold = batch.spans.filter(to_arrow(gold_group == number))
             found = predicted.filter(to_arrow(group == number))
-            faults = list(_collapsed(gold, found, usual, level)) or _mistyped(gold, found, least_same, level)
+            faults = (
+                list(_collapsed(gold, found, usual, level))
+                or list(_left_out(gold, found, stray, FALSE_ALARM / len(large)))
+                or list(_careless(gold, found, limits, level))
+            )
             yield from (f"In {names[number]}, {fault}." for fault in faults)
 
     by_file: list[str] = []
@@ -87,14 +99,36 @@ def _collapsed(gold: pa.Table, predicted: pa.Table, usual: dict[str, float], lev
             )
 
 
-def _mistyped(gold: pa.Table, predicted: pa.Table, least: float, level: float) -> list[str]:
-    same, paired = _same_type(gold, predicted.filter(to_arrow(to_numpy(predicted["score"]) >= SURE)))
-    if not paired or binom.cdf(same, paired, least) >= level:
-        return []
-    return [f"{paired - same:,} of {paired:,} names that the champion is sure of are given another type"]
+def _left_out(gold: pa.Table, predicted: pa.Table, stray: dict[str, float], level: float) -> Iterator[str]:
+    """A type that is too hard or too rare to be seen to collapse. ``stray`` is as usual, per prediction."""
+    support = {label: counts.support for label, counts in score(gold, predicted).by_type.items()}
+    absent = [(k, n) for k, n in _unmarked(gold, predicted, stray) if support.get(k, 0) < HARDLY * n]
+    for label, count in absent:
+        if binom.sf(count - 1, len(predicted), min(UNMARKED * stray[label], 1)) < level / len(absent):
+            yield (
+                f"{count:,} names that the champion takes for {label} are not marked, and "
+                f"{support.get(label, 0):,} entities are labelled {label}"
+            )
 
 
-def _same_type(gold: pa.Table, predicted: pa.Table) -> tuple[int, int]:
-    """Of the predictions with a gold span's extent: how many have its type, and how many there are."""
+def _unmarked(gold: pa.Table, predicted: pa.Table, labels: Iterable[str]) -> list[tuple[str, int]]:
+    """For each of these types, how many of its predictions touch no gold span."""
+    names = labels_of(predicted)
+    codes = np.delete(label_codes(predicted, names), overlapping(predicted, gold)[0])
+    counts = dict(zip(names, np.bincount(codes, minlength=len(names)).tolist()))
+    return [(label, counts.get(label, 0)) for label in labels]
+
+
+def _careless(gold: pa.Table, predicted: pa.Table, limits: list[float], level: float) -> Iterator[str]:
+    sure = predicted.filter(to_arrow(to_numpy(predicted["score"]) >= SURE))
+    faults = ("given another type", "not marked")
+    for fault, limit, (count, total) in zip(faults, limits, _contradictions(gold, sure)):
+        if binom.sf(count - 1, total, limit) < level:
+            yield f"{count:,} of {total:,} names that the champion is sure of are {fault}"
+
+
+def _contradictions(gold: pa.Table, predicted: pa.Table) -> list[tuple[int, int]]:
+    """The predictions of a wrong type among those of the right extent, and the unmarked ones among all."""
     kinds = match(gold, predicted)[2]
-    return int(np.sum(kinds == CORRECT)), int(np.sum((kinds == CORRECT) | (kinds == TYPE)))
+    mistyped, marked = int(np.sum(kinds == TYPE)), len(np.unique(overlapping(predicted, gold)[0]))
+    return [(mistyped, mistyped + int(np.sum(kinds == CORRECT))), (len(predicted) - marked, len(predicted))]

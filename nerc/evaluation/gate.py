@@ -147,8 +147,9 @@ def _weigh(result: Comparison, changed: int | None) -> Verdict:
         each = result.entities / max(result.units, 1)
         missing = max(MIN_ENTITIES - result.entities, math.ceil((MIN_UNITS - result.units) * each))
         reason = (
-            f"Too little evidence: the models can be compared on {result.entities} entities in {result.units} "
-            f"unseen documents, and that takes {MIN_ENTITIES} in {MIN_UNITS}. At least {missing} more are needed."
+            f"Too little evidence: the models can be compared on {result.entities} entities in "
+            f"{result.units} unseen documents, and that takes {MIN_ENTITIES} in {MIN_UNITS}. "
+            f"At least {missing} more are needed."
         )
         return Verdict(False, [reason], missing_entities=missing)
     if result.low > 0:

@@ -109,7 +109,7 @@ class Lineage:
         return np.maximum(former[before], current[after])[kinds != CORRECT]
 
     def split(self, docs: Array, folds: int, seed: int) -> Array:
-        """Up to ``folds`` folds over these documents, in which copies follow them. The rest are ``ALWAYS``."""
+        """Up to ``folds`` folds over these documents, which their copies join. The rest are ``ALWAYS``."""
         part = self.corpus.take(np.flatnonzero(docs))
         fold = np.full(len(self.corpus), ALWAYS, np.int32)
         count = min(folds, len(np.unique(units(part)[to_numpy(part.spans["doc"])]))) if len(part) else 0
