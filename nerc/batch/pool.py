@@ -40,7 +40,7 @@ def in_processes(works: Iterator[Work], workers: int) -> Generator[Work, None, N
 
 
 def _in_one_pool(works: Iterator[Work], waiting: deque[Work], workers: int) -> Iterator[Work]:
-    """``waiting`` holds the works that were taken and not yet yielded, for the next pool if this one breaks."""
+    """``waiting`` holds the works taken and not yet yielded, for the next pool if this one breaks."""
     # A forked worker starts with the model loaded. Elsewhere than on Linux, forking is not safe.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     others = set(multiprocessing.active_children())

@@ -66,7 +66,7 @@ def run_job(
     runner : callable, optional
         Runs the shards elsewhere, in place of local processes.
     shared : Path, optional
-        A folder that the runner's workers can reach, for unfinished work. By default that lies beside the output.
+        A folder that the runner's workers can reach, for unfinished work; by default beside the output.
     progress : callable
         Called after each shard.
     """

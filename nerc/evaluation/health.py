@@ -1,4 +1,4 @@
-"""What is wrong with a corpus, found before any training: ``nerc check`` and the warnings of ``nerc train``."""
+"""What is wrong with a corpus, found before training: ``nerc check`` and the warnings of ``nerc train``."""
 
 import re
 from collections import Counter, defaultdict
@@ -38,7 +38,7 @@ def warnings(corpus: Corpus, test: Corpus | None = None) -> list[str]:
     types = type_counts(corpus)
     if nested := len(corpus.spans) - len(outermost(corpus.spans)):
         lines.append(
-            f"{_count(nested, 'nested or overlapping span')}: training takes the outermost and leaves these out"
+            f"{_count(nested, 'nested or overlapping span')} left out of training, which takes the outermost"
         )
     repeats = duplicates(corpus)
     if repeats.count:

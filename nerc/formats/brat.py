@@ -17,7 +17,9 @@ from nerc.formats.offsets import UNIT_NAMES, Ruler, Span, agrees, converted
 from nerc.formats.options import ReadOptions
 from nerc.formats.sources import Block, Source, sibling
 
-_ENTITY = re.compile(r"(T\S*)\s+(\S+)\s+(\d{1,10}\s+\d{1,10}(?: *; *\d{1,10}\s+\d{1,10})*)(?:\s(.*))?")
+_ENTITY = re.compile(
+    r"(T\S*)\s+(\S+(?: [^\s\d]\S*){0,9})\s+(\d{1,10}\s+\d{1,10}(?: *; *\d{1,10}\s+\d{1,10})*)(?:\s(.*))?"
+)
 _OTHER = re.compile(r"(?:[REAMN]\d+\S*|\*)\s|#")
 
 

@@ -6,6 +6,8 @@ Mira    NNP  B-PER
 sails   VBZ  O
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,6 +20,7 @@ from nerc.arrays import Array, coded, strings, to_arrow, to_numpy
 from nerc.corpus import Corpus
 from nerc.errors import UserError
 from nerc.formats.cells import lengths, matches, recoded, trimmed
+from nerc.formats.delimited import is_tag
 from nerc.formats.documents import Part
 from nerc.formats.layout import Layout, heading_roles, infer_layout
 from nerc.formats.lines import after_last_paragraph, paragraph_edges, split_lines
@@ -30,8 +33,12 @@ from nerc.formats.sources import Block, Source, after_last_line
 MAX_COLUMNS = 100
 _SAMPLE_BYTES = 1 << 19
 _ANY_TAG = f"{MARKED_TAG}|{OUTSIDE_TAG}"
-_MARK = rf"^((?i:{DOCUMENT_MARK})(\s|$)|#\s*(newdoc\b|begin document|doc(ument)?[_ ]?id\s*[=:])|(?i:<doc(\s[^<>]*)?>\s*$))"
+_MARK = (
+    rf"^((?i:{DOCUMENT_MARK})(\s|$)"
+    r"|#\s*(newdoc\b|begin document|doc(ument)?[_ ]?id\s*[=:])|(?i:<doc(\s[^<>]*)?>\s*$))"
+)
 _MARKUP = r"^</?[A-Za-z][^<>]*>\s*$"
+_LABEL_STUDIO = r" -X- _ (O$|[BI]-)"
 _CONLLU = Layout(word=1, pos=3, lemma=2, index=0)
 _CONLLU_TAG = (
     r"^(?:.*\|)?(?i:ner?|name|entity|ner_tag)=(O|[BIESLU]-[^|]+)(?:\|.*)?$|^(O|[BIESLU]-[^|]+)$|^.*$"
@@ -106,10 +113,12 @@ def find_shape(block: Block, options: ReadOptions) -> Shape:
         return Shape(False, 1, 1)
 
     choices = []
-    for tabs in (True, False) if 2 * matches(sample, r"\S.*\t.*\S").sum() > len(sample) else (False,):
+    for tabs in (True, False) if 2 * matches(sample, r"\S.*\t").sum() > len(sample) else (False,):
         grid = _Grid(sample, tabs)
         least = _commonest(grid.filled)
         shape = Shape(tabs, least, max(least, _commonest(grid.count)))
+        if not tabs and matches(sample, _LABEL_STUDIO).all() and (grid.filled == 4).any():
+            shape = Shape(False, 4, 4)
         choices.append((np.count_nonzero(~grid.fits(shape)), not tabs, shape, grid))
     *_, shape, grid = min(choices, key=lambda choice: choice[:2])
     rows = np.flatnonzero(grid.fits(shape))
@@ -197,11 +206,20 @@ def _mend(grid: _Grid, lines: pa.Array, odd: Array, shape: Shape, block: Block, 
     """Give the grid new cells for rows of another width, where only one reading is possible."""
     word, width = shape.layout.word, shape.most
     mended: list[str] = []
-    for n, line in zip(odd.tolist(), lines.take(to_arrow(odd)).to_pylist()):
+    texts = lines.take(to_arrow(odd)).to_pylist()
+    split = [[cell.decode() for cell in line.encode().split()] for line in texts]
+    endings = [" ".join(cells[width - 1 :]) for cells in split]
+    types = Counter(ending[2:] for ending in endings)
+    for n, line, cells, ending in zip(odd.tolist(), texts, split, endings):
         where = place(block.source, block.line + n)
-        cells = [cell.decode() for cell in line.encode().split()]
         extra = len(cells) - width
-        if extra == -1 and word == 0 and line[0] in " \t":
+        # Label Studio writes a type's spaces as they are. Elsewhere, one such row is more likely a slip.
+        by_tool = re.search(_LABEL_STUDIO, line) is not None
+        last = shape.layout.tags == (width - 1,)
+        if extra > 0 and last and is_tag(ending) and (by_tool or types[ending[2:]] > 1):
+            cells[width - 1 :] = [ending]
+            notes.add("spaced_types", [f"{where} ({shown(ending)})"], not by_tool)
+        elif extra == -1 and word == 0 and line[0] in " \t":
             cells.insert(0, "")
         elif extra > 0 and (width > 1 or extra < 3) and not (shape.tabs and "\t" in line):
             pieces = cells[word : word + extra + 1]

@@ -12,19 +12,26 @@ from nerc.formats.layout import heading_roles
 from nerc.formats.options import ReadOptions
 from nerc.formats.sources import MAX_RECORD_BYTES
 
-_TAG = re.compile(r"O|[BIESLU]-\S.*")
+_TAG = re.compile(r"O|[BIESLU]-(?!.*[ ,](?:O|[BIESLU]-\S+)(?:[ ,]|$))\S.*")
+_SHORT_TAG = r"(?:O|[BIESLU]-[^\s,]+)"
+TAG_SEQUENCE = re.compile(rf"{_SHORT_TAG}(?:[ ,]+{_SHORT_TAG})*")
+_LIST = re.compile(rf"""\[\s*['"\d].*\]|{_SHORT_TAG}(?:[ ,]+{_SHORT_TAG})+""", re.DOTALL)
 _ROWS_ABOVE_HEADER = 30
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """``header`` is empty, and ``header_line`` 0, if the file has none."""
+    """``header`` is empty, and ``header_line`` 0, if the file has none.
+
+    ``has_tags`` says that rows hold a tag, and ``has_lists`` a list of them.
+    """
 
     separator: str
     header: list[str]
     header_line: int
     width: int
     has_tags: bool
+    has_lists: bool
 
 
 def is_tag(cell: str) -> bool:
@@ -46,9 +53,10 @@ def find_dialect(head: str, options: ReadOptions) -> Dialect:
         tagged = sum(
             any(map(is_tag, cells)) and sum(bool(c.strip()) for c in cells) > 1 for _, cells in filled
         )
-        has_tags = tagged > 0 and 2 * tagged >= len(filled) - 1
+        listed = sum(any(_LIST.fullmatch(cell.strip()) for cell in cells) for _, cells in filled)
+        has_tags, has_lists = (n > 0 and 2 * n >= len(filled) - (len(filled) > 3) for n in (tagged, listed))
         line, header = _header(filled[:_ROWS_ABOVE_HEADER], options)
-        dialect = Dialect(separator, header, line, len(header) or width, has_tags)
+        dialect = Dialect(separator, header, line, len(header) or width, has_tags, has_lists)
         dialects.append(((len(header) > 1, has_tags, bool(header), count), dialect))
     return max(dialects, key=lambda entry: entry[0])[1]
 

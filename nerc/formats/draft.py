@@ -70,18 +70,18 @@ class Draft:
         unusable: list[str] = []
         for doc, given in self.spans.items():
             text = self.documents[doc][0]
-            for start, end, label, quote in self._quoted(doc, given, unit, unusable):
-                if 0 <= start <= end <= len(text) and label:
+            for start, end, label, _ in self._quoted(doc, given, unit, unusable):
+                if not label:
+                    self.notes.add("untyped_spans", [f"{self._place(doc)}: span {start}-{end}"])
+                elif 0 <= start <= end <= len(text):
                     kept.append((doc, start, end, label))
                 else:
-                    fault = (
-                        f"does not lie within the text's {len(text):,} characters" if label else "has no type"
-                    )
+                    fault = f"does not lie within the text's {len(text):,} characters"
                     unusable.append(f"{self._place(doc)}: span {start}-{end} {fault}")
         if len(unusable) > MAX_UNUSABLE_SHARE * (len(unusable) + len(kept)):
             raise UserError(
                 f"{unusable[0]}. That holds for {len(unusable):,} of {len(unusable) + len(kept):,} spans. "
-                "Was the text edited after it was annotated, or do the offsets count another unit (--offsets)?"
+                "Was the text edited after it was annotated, or do offsets count another unit (--offsets)?"
             )
         self.notes.add("unreadable_spans", unusable, len(unusable))
         text, source, line, ids, numeric, fields = zip(*self.documents) if self.documents else [()] * 6
@@ -144,7 +144,8 @@ class Draft:
                 continue
             low, high = max(start - _SEARCH_DISTANCE, 0), max(end + _SEARCH_DISTANCE, 0)
             found = text.find(quote, low, high)
-            fault = f"{self._place(doc)}: span {start}-{end} covers {shown(text[max(start, 0) : min(end, start + 80)])}"
+            covered = shown(text[max(start, 0) : min(end, start + 80)])
+            fault = f"{self._place(doc)}: span {start}-{end} covers {covered}"
             if found >= 0 and text.find(quote, found + 1, high) < 0:
                 self.notes.add("moved", [f"{fault}, not {shown(quote)}"])
                 checked.append((found, found + len(quote), label, quote))
@@ -218,6 +219,8 @@ def _note_cut_words(corpus: Corpus, spans: pa.Table, notes: Notes) -> None:
             word = text[max(at - 30, 0) : at].split()[-1] + text[at : at + 30].split()[0]
             shifted = "\r\n" in text[:at] or max(text[:at]) > "\uffff"
             hint = " (after CRLF or emoji, so --offsets may be needed)" * shifted
+            if not shifted and verb == "ends" and not text[at + 1 : at + 2].isalnum():
+                hint = " (is the end offset inclusive?)"
             yield f"{where} {verb} inside the word {shown(word)}{hint}"
 
     notes.add("cut_tokens", described(), len(rows))

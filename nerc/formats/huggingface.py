@@ -4,11 +4,10 @@
 {"tokenized_text": ["Mira", "sails"], "ner": [[0, 0, "PER"]]}
 """
 
-import json
-from collections.abc import Mapping
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,62 +16,74 @@ import pyarrow.compute as pc
 from nerc.arrays import Array, strings, to_arrow, to_numpy
 from nerc.corpus import Corpus, span_table
 from nerc.formats.cells import matches, recoded, repeated, trimmed
+from nerc.formats.delimited import TAG_SEQUENCE, is_tag
 from nerc.formats.documents import document_table
+from nerc.formats.labelsets import TAG_FIELDS, dataset_names
 from nerc.formats.notes import Notes, shown
 from nerc.formats.options import ReadOptions
 from nerc.formats.record import BadRecord, Record, span_field, spans_of
 from nerc.formats.rows import Rows, tagged_spans, token_corpus
 
 TOKEN_FIELDS = ("tokens", "words", "tokenized_text")
-TAG_FIELDS = ("ner_tags", "tags", "labels", "ner", "ner_labels", "bio_tags", "label")
 _STYLE = {"columns": ["word"], "tags": [], "separator": "\t", "document_marks": False}
+_TEXT_FIELDS = ("text", "sentence", "token", "word")
 
 
-def fields_of(record: Record, options: ReadOptions) -> tuple[str, str | None] | None:
-    """The names of a record's tokens and tags, if it is to be read as a list of tokens."""
-    names = (options.token_column,) if options.token_column else TOKEN_FIELDS
-    tokens = next((name for name in names if type(record.get(name)) is list), None)
-    if tokens is None or (record[tokens] and isinstance(record[tokens][0], dict | list)):
+class Lists(NamedTuple):
+    """A record's tokens, any tags, and the fields that held them."""
+
+    words: list[Any]
+    tags: list[Any] | None
+    fields: tuple[str | None, ...]
+
+
+def _is_flat(value: object) -> bool:
+    return type(value) is list and not (value and isinstance(value[0], dict | list))
+
+
+def lists_of(record: Record, options: ReadOptions) -> Lists | None:
+    """The tokens and tags of a record that is to be read as such."""
+    names = (options.token_column,) if options.token_column else (*TOKEN_FIELDS, *_TEXT_FIELDS)
+    has_text = isinstance(record.get(options.text_field or "text"), str)
+    if has_text and not options.annotations:
         return None
+    tokens = next((name for name in names if _is_flat(record.get(name))), None)
+    if tokens is None:
+        return _split_text(record, (options.text_field, *names), options) if options.annotations else None
+    words = record[tokens]
     if options.tag_column and options.tag_column not in record:
         raise BadRecord(f"the record has no field {options.tag_column!r}, only {shown(list(record), 100)}.")
-    has_text = isinstance(record.get(options.text_field or "text"), str)
     for name in (options.tag_column,) if options.tag_column else TAG_FIELDS:
-        tags = record.get(name)
-        if (
-            type(tags) is list
-            and not (tags and isinstance(tags[0], dict | list))
-            and (tags or not record[tokens])
-        ):
-            return None if has_text and not options.annotations else (tokens, name)
-    return None if has_text else (tokens, None)
+        if _is_flat(tags := record.get(name)) and (tags or not words):
+            return Lists(words, tags, (tokens, name))
+    for name, tags in record.items():
+        if name != tokens and not re.search("chunk|pos|pred", name) and _spelled_tags(tags):
+            return Lists(words, _spelled_tags(tags), (tokens, name))
+    return None if has_text else Lists(words, None, (tokens,))
 
 
-def label_names(features: object, options: ReadOptions) -> tuple[str, ...] | None:
-    """The tags' names in a dataset's description of its features, in any of the shapes that it has had."""
-    for name in (options.tag_column, *TAG_FIELDS):
-        feature: Any = features.get(name) if isinstance(features, Mapping) else None
-        feature = feature[0] if isinstance(feature, list) and feature else feature
-        if isinstance(feature, dict) and isinstance(inner := feature.get("feature", feature), dict):
-            if isinstance(inner.get("names"), list):
-                return tuple(map(str, inner["names"]))
+def _spelled_tags(value: Any) -> list[str] | None:
+    """The tags in a list, or in a string such as ``B-PER I-PER O``."""
+    if type(value) is str:
+        return re.split("[ ,]+", value.strip()) if TAG_SEQUENCE.fullmatch(value.strip()) else None
+    spelled = _is_flat(value) and value and all(type(tag) is str and is_tag(tag) for tag in value)
+    return value if spelled else None
+
+
+def _split_text(record: Record, names: tuple[str | None, ...], options: ReadOptions) -> Lists | None:
+    """Tokens with spaces between them, if there are tags beside them."""
+    tokens = next((name for name in names if name and type(record.get(name)) is str), None)
+    tokens = tokens or next(
+        (name for name in record if name.lower() in names and type(record[name]) is str), None
+    )
+    for name in (options.tag_column,) if options.tag_column else TAG_FIELDS:
+        if tokens and (tags := _spelled_tags(record.get(name))) and not span_field(record):
+            return Lists(record[tokens].split(), tags, (tokens, name))
     return None
 
 
 def with_dataset_labels(options: ReadOptions, path: Path, metadata: bytes | None = None) -> ReadOptions:
-    """The options with the names from Parquet metadata, or from a ``dataset_info.json`` beside the file."""
-    info = path.parent / "dataset_info.json"
-    if options.labels or not (metadata or info.is_file()):
-        return options
-    try:
-        features = (
-            json.loads(metadata)["info"]["features"]
-            if metadata
-            else json.loads(info.read_bytes())["features"]
-        )
-    except (ValueError, LookupError, TypeError):
-        return options
-    return replace(options, labels=label_names(features, options))
+    return replace(options, labels=options.labels or dataset_names(path, options.tag_column, metadata))
 
 
 @dataclass
@@ -88,14 +99,13 @@ class TokenLists:
     ranges: list[tuple[int, int, str]] = field(default_factory=list)
     records: list[tuple[int, int, str, bool, str, bool]] = field(default_factory=list)
 
-    def add(self, record: Record, names: tuple[str, str | None], line: int, fields: str) -> None:
-        words = record[names[0]]
+    def add(self, record: Record, lists: Lists, line: int, fields: str) -> None:
+        words, tags, _ = lists
         if not {str}.issuperset(map(type, words)):
             odd = next(word for word in words if type(word) is not str)
             raise BadRecord(f"tokens must be strings, and one is {'null' if odd is None else shown(odd)}.")
-        tagged = bool(names[1]) and self.options.annotations
-        if tagged:
-            tags = record[names[1] or ""]
+        tagged = tags is not None and self.options.annotations
+        if tagged and tags is not None:
             if len(tags) != len(words):
                 raise BadRecord(f"the record has {len(words)} tokens and {len(tags)} tags.")
             self.tags += tags
@@ -131,10 +141,9 @@ class TokenLists:
         rows = Rows(self.source, columns, np.array(line)[record], record)
         kept = ~matches(words, r"^[\s\pZ\x{85}]*$")
         rows.note(self.notes, "blank_tokens", np.flatnonzero(~kept))
-        rows = rows.where(kept)
-        corpus, spans, scheme = token_corpus(rows, 0), span_table(), ""
+        corpus, spans, scheme = token_corpus(rows.where(kept), 0), span_table(), ""
         if self.tags:
-            spans, scheme = tagged_spans(corpus, rows, 1, self.options.labels, self.notes)
+            spans, scheme = tagged_spans(corpus, rows, kept, 1, self.options.labels, self.notes)
         if self.ranges:
             *edges, labels = zip(*self.ranges)
             first, stop = np.append(0, np.cumsum(kept))[np.array(edges)]
@@ -145,7 +154,7 @@ class TokenLists:
         self.notes.recognise("lists of tokens" + f" and tags ({scheme})" * bool(scheme))
 
         # Records without tokens stay, as empty documents.
-        present = np.bincount(rows.sentence, minlength=len(counts)) > 0
+        present = np.bincount(record[kept], minlength=len(counts)) > 0
         text = pc.replace_with_mask(
             repeated("", len(counts)), to_arrow(present), corpus.documents["text"].chunk(0)
         )

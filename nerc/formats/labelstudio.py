@@ -1,11 +1,22 @@
-"""Label Studio's JSON export: tasks with ``data`` and ``annotations``, which old exports call ``completions``."""
+"""Label Studio's JSON export: tasks with ``data`` and ``annotations`` (once ``completions``)."""
+
+import re
 
 from nerc.formats.notes import Notes, shown
-from nerc.formats.offsets import Span
-from nerc.formats.record import BadRecord, NotAnnotated, Record, spans_of, text_field
+from nerc.formats.offsets import Span, agrees
+from nerc.formats.record import (
+    BadRecord,
+    NotAnnotated,
+    Record,
+    longest_text,
+    spans_of,
+    text_column,
+    text_field,
+)
 
 # What the flat JSON-MIN export adds to a task's data.
 FLAT_FIELDS = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_ADDRESS = re.compile(r"([a-z0-9-]+://|/data/(upload|local-files)/)\S+")
 
 
 def claims(record: Record) -> bool:
@@ -14,10 +25,19 @@ def claims(record: Record) -> bool:
     )
 
 
-def data_field(data: Record, named: str | None) -> str:
+def as_task(record: Record) -> Record:
+    """A target storage holds a file per annotation, with its task inside."""
+    if type(record.get("task")) is dict and "result" in record:
+        return {**record["task"], "annotations": [record]}
+    return record
+
+
+def data_field(record: Record, named: str | None) -> str:
     """The key of ``data`` that holds the text. A project may call it anything."""
-    texts = [name for name, value in data.items() if isinstance(value, str)]
-    return texts[0] if len(texts) == 1 and not named else text_field(data, named)
+    data = record["data"]
+    if named or text_column([name for name in data if type(data[name]) is str]) is not None:
+        return text_field(data, named)
+    return longest_text(data)
 
 
 def is_pre_annotated(record: Record) -> bool:
@@ -25,7 +45,7 @@ def is_pre_annotated(record: Record) -> bool:
     return "predictions" in record and "annotations" not in record and "completions" not in record
 
 
-def spans(record: Record, where: str, notes: Notes) -> list[Span]:
+def spans(record: Record, field: str, where: str, notes: Notes) -> list[Span]:
     """The spans of the annotation marked as ground truth, or else of the one that was changed last."""
     given = (
         record.get("predictions" if is_pre_annotated(record) else "annotations")
@@ -45,11 +65,16 @@ def spans(record: Record, where: str, notes: Notes) -> list[Span]:
     results = final.get("result") or []
     if type(results) is not list:
         raise BadRecord(f"an annotation's result must be a list, not {shown(results)}.")
-    found = []
+    found, data = [], record["data"]
     for result in results:
         value = result.get("value") if type(result) is dict else None
         if type(value) is dict and "labels" in value:
-            found += spans_of(value)
+            some, target = spans_of(value), str(result.get("to_name"))
+            quoted_here = some[0][3] and agrees(data[field], some[0])
+            if target != field and type(data.get(target)) is str and not quoted_here:
+                notes.add("other_texts", [f"{where} ({shown(target)})"], len(some))
+            else:
+                found += some
         elif (
             type(value) is dict
             and "start" in value
@@ -58,4 +83,8 @@ def spans(record: Record, where: str, notes: Notes) -> list[Span]:
             notes.add("unreadable_spans", [f"{where}: {shown(result.get('type'))} is no span of plain text"])
         else:
             notes.add("other_annotations", [where])
+    if found and _ADDRESS.fullmatch(data[field]) and not all(s[3] and agrees(data[field], s) for s in found):
+        raise BadRecord(
+            f"the task holds the address {shown(data[field])} in place of its text. Put the text there."
+        )
     return found

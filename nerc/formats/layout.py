@@ -17,8 +17,9 @@ SAMPLE_ROWS = 50_000
 _HEADINGS = {
     "word": r"(token|word|form|wort|palabra|mot|woord)s?|(token|word)(text|form)",
     "text": r"(raw|full)?text[eo]?|content|body|sentence|document|message",
-    "tag": r"(ner?|bio|iob2?|bioes|entity|gold|true)?(tag|label|class|type)s?|ner?|bio|iob2?|entity|gold|etiqueta",
-    "sentence": r"(sent|sentence|satz|frase|seq)(id|idx|no|nr|num|number|index)?|sid",
+    "tag": r"(ner?|bio|iob2?|bioes|entity|gold|true)?(tag|label|class|type)s?"
+    r"|ner?|bio|iob2?|entity|gold|etiqueta",
+    "sentence": r"(sent|sentence|satz|frase|phrase|oraci[oó]n|zin|seq)(id|idx|no|nr|num|number|index)?|sid",
     "document": r"(doc|document|file|article)(id|idx|no|nr|num|number|name)?",
     "pos": r"[ux]?pos(tags?)?",
     "lemma": r"lemmas?",
@@ -28,11 +29,12 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class Layout:
-    """Column numbers from 0. ``inner`` are tag columns that nest inside the one that is read."""
+    """Column numbers from 0. Other columns of tags are ``inner`` if they nest, or else ``unread``."""
 
     word: int
     tags: tuple[int, ...] = ()
     inner: tuple[int, ...] = ()
+    unread: tuple[int, ...] = ()
     pos: int | None = None
     lemma: int | None = None
     index: int | None = None
@@ -84,7 +86,8 @@ def infer_layout(
         tags, inner = _outer_layer(columns, candidates)
 
     rest = [n for n in free if n not in candidates and n not in tags]
-    layout = Layout(0, tags, inner, named.get("pos"), named.get("lemma"))
+    unread = tuple(n for n in candidates if n not in (*tags, *inner) and not options.tag_column)
+    layout = Layout(0, tags, inner, unread, named.get("pos"), named.get("lemma"))
     layout = replace(layout, sentence=named.get("sentence"), document=named.get("document"))
     rest = [n for n in rest if n not in (layout.sentence, layout.document)]
     while len(rest) > (word is None) and (role := _counter_role(columns[rest[0]])):
@@ -120,7 +123,7 @@ def _tag_columns(columns: dict[int, pa.DictionaryArray], options: ReadOptions) -
         n
         for n, column in columns.items()
         if (marked[n].any() and _share(marked[n] | matches(column, r"^[-_0]?$")) > 0.9)
-        or (_share(outside[n]) > 0.2 and _share(matches(column, r"^\pL[\w./-]*$")) > 0.95 and n > 0)
+        or (n > 0 and _has_bare_types(column))
     ]
     numbered = [
         n
@@ -128,6 +131,11 @@ def _tag_columns(columns: dict[int, pa.DictionaryArray], options: ReadOptions) -
         if n and matches(column, r"^\d+$").all() and (options.labels or _share(matches(column, "^0$")) > 0.5)
     ]
     return found or numbered[-1:]
+
+
+def _has_bare_types(column: pa.DictionaryArray) -> bool:
+    outside, names = matches(column, "^[Oo0]$"), matches(column, r"^\pL[\w./-]*$")
+    return _share(outside) > 0.2 and _share(outside | names) > 0.95 and bool(names.any())
 
 
 def _outer_layer(

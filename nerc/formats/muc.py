@@ -88,7 +88,7 @@ class _Document:
     def add_to(self, draft: Draft, source: str, keep_empty: bool) -> None:
         self.abandon(0, source, draft.notes)
         text = "".join(self.pieces)
-        # Line breaks next to the outermost tags are layout. Those of the text itself are written as references.
+        # Line breaks next to the outermost tags are layout. The text's own are written as references.
         lead = len(text) - len(text.lstrip(_LAYOUT))
         text = text.strip(_LAYOUT).replace(_LAYOUT, "\n")
         if keep_empty or text.strip():

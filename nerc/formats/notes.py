@@ -14,6 +14,7 @@ WARNINGS = {
     "repaired_tags": "repaired tag{s} (an entity that opens with I-, or is not closed)",
     "stray_tags": "stray tag{s} read as O",
     "spaced_tokens": "row{s} with extra columns, read as a token with a space in it",
+    "spaced_types": "row{s} with extra columns, read as a type with a space in it",
     "blank_tokens": "row{s} without a token left out",
     "unmarked_sentences": "file{s} without sentence breaks, split after . ! and ?",
     "inner_layer": "span{s} in a nested layer left out",
@@ -31,6 +32,9 @@ WARNINGS = {
     "other_annotators": "further annotation{s} of the same task left out, in favour of the final one",
     "skipped": "record{s} left out as skipped, rejected or not yet annotated",
     "predictions": "task{s} with a model's predictions and no annotations, read as they are",
+    "binary": "yes-or-no answer{s} merged by text, in which other entities may be unmarked",
+    "untyped_spans": "span{s} without a type left out",
+    "other_texts": "span{s} in another text of the task left out; --text-field chooses the text",
     "rejected_spans": "span{s} left out as rejected",
     "unlabelled_files": "file{s} without annotations left out",
     "nested_unwritten": "nested or overlapping span{s} not written, as the format cannot hold them",
@@ -40,6 +44,7 @@ WARNINGS = {
 }
 REMARKS = {
     "comments": "comment line{s} ignored",
+    "unread_tags": "other column{s} of tags ignored; --tag-column chooses",
     "markup": "markup row{s} ignored",
     "title_rows": "row{s} outside the table ignored",
     "joined": "span{s} joined from fragments with only white space between",

@@ -1,4 +1,4 @@
-"""What a tool's offsets count. Ours count code points; browsers count UTF-16 units, and brat takes CRLF as one."""
+"""What a tool's offsets count. Ours count code points, browsers UTF-16 units; brat takes CRLF as one."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -13,9 +13,9 @@ Span = tuple[int, int, str, str | None]
 UNIT_NAMES = {
     "codepoint": "code points",
     "utf16": "UTF-16 units",
+    "lf": "code points with CRLF as one",
     "grapheme": "grapheme clusters (CRLF as one)",
     "utf8": "UTF-8 bytes",
-    "lf": "code points with CRLF as one",
     "utf16-lf": "UTF-16 units with CRLF as one",
     "crlf": "code points with each line break as CRLF",
 }

@@ -13,17 +13,34 @@ def claims(record: Record) -> bool:
     )
 
 
+def is_binary(record: Record) -> bool:
+    """Whether the annotator only said yes or no to a suggestion, as in ``ner.teach`` and ``match``."""
+    return record.get("_view_id") == "ner" or record.get("_is_binary") is True
+
+
 def spans(record: Record, where: str, notes: Notes) -> list[Span]:
     if record.get("answer") != "accept":
         raise NotAnnotated
+    notes.add("binary", [where], is_binary(record))
     found = []
     for entry in record.get("spans") or ():
         if isinstance(entry, dict) and entry.get("answer", "accept") != "accept":
             notes.add("rejected_spans", [where])
             continue
-        for start, end, label, quote in spans_of(entry):
+        for start, end, label, quote in spans_of(_with_offsets(record, entry)):
             found.append((start, end, label, quote or _token_text(record, entry)))
     return found
+
+
+def _with_offsets(record: Record, entry: Record) -> Record:
+    """A span may name only its tokens."""
+    try:
+        if "start" not in entry:
+            first, last = (record["tokens"][entry[name]] for name in ("token_start", "token_end"))
+            return {**entry, "start": first["start"], "end": last["end"]}
+    except (LookupError, TypeError):
+        pass
+    return entry
 
 
 def _token_text(record: Record, entry: Record) -> str | None:

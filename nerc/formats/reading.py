@@ -12,7 +12,7 @@ import numpy as np
 from nerc.arrays import strings
 from nerc.corpus import Corpus
 from nerc.errors import UserError
-from nerc.formats import brat, columns, docbin, jsonl, muc, parquet, tables, text
+from nerc.formats import brat, columns, docbin, jsonl, muc, parquet, slashed, tables, text
 from nerc.formats.documents import Part, document_table, with_ids, with_json_fields
 from nerc.formats.draft import validated
 from nerc.formats.notes import Notes
@@ -28,6 +28,7 @@ READERS = {
     "jsonl": jsonl.parts,
     "muc": muc.parts,
     "parquet": parquet.parts,
+    "slashed": slashed.parts,
     "text": text.parts,
 }
 
@@ -63,7 +64,7 @@ def read(paths: Paths, **options: Any) -> Corpus:
     found = [(piece.source, piece.corpus(notes)) for piece in pieces(files, settings, None)]
     labelled = any(corpus.notes["labelled"] for _, corpus in found)
     if labelled:
-        # Beside annotated files, text without annotations is still to do, and no example of text without names.
+        # Beside annotated files, text without annotations is still to do, and no true negative.
         left_out = [source for source, corpus in found if not corpus.notes["labelled"]]
         notes.add("unlabelled_files", left_out, len(left_out))
         found = [(source, corpus) for source, corpus in found if corpus.notes["labelled"]]
@@ -96,7 +97,7 @@ def empty_corpus() -> Corpus:
 
 
 def pieces(files: list[Path], options: ReadOptions, size: int | None) -> Iterator[Piece]:
-    """The files in parts of about ``size`` bytes, or each whole if that is None. Only one is held at a time."""
+    """The files in parts of about ``size`` bytes, or each whole if that is None. One is held at a time."""
     folders = [os.path.dirname(os.path.abspath(file)) for file in files if file != STDIN]
     root = os.path.commonpath(folders) if folders else "."
     pairs: list[brat.Pair] = []

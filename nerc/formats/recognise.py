@@ -3,7 +3,7 @@
 import re
 
 from nerc.errors import UserError
-from nerc.formats import delimited, muc, parquet
+from nerc.formats import delimited, muc, parquet, slashed
 from nerc.formats.layout import heading_roles
 from nerc.formats.options import ReadOptions
 from nerc.formats.schemes import MARKED_TAG
@@ -13,7 +13,7 @@ COLUMN_EXTENSIONS = (".conll", ".conllu", ".conllup", ".iob", ".iob2", ".bio", "
 _JSON_EXTENSIONS = (".jsonl", ".json", ".ndjson", ".jsonlines")
 _READER_OF = {"conllu": "conll", **dict.fromkeys(("doccano", "labelstudio", "prodigy", "hf"), "jsonl")}
 _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^\n]*",\s*\{\s*")')
-_LOOSE_TAG = re.compile(f"{MARKED_TAG}|^([o_-]|[A-Z][A-Z_]*)$")
+_LOOSE_TAG = re.compile(f"{MARKED_TAG}|^([o0_-]|[A-Z][A-Z_]*)$")
 _ROWS = 300
 _FOREIGN = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
@@ -22,12 +22,13 @@ _FOREIGN = {
     b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or use gzip",
+    b"#FORMAT=WebAnno": "WebAnno TSV, which nerc does not read. Export the project as CoNLL 2002",
     b"version https://git-lfs": "a Git LFS pointer. Run git lfs pull",
 }
 
 
 def recognise(source: Source, options: ReadOptions) -> str:
-    """The name of the reader: conll, csv, jsonl, muc, text, parquet or docbin."""
+    """The name of the reader: conll, csv, jsonl, muc, slashed, text, parquet or docbin."""
     suffix, raw = extension(source.path), source.raw_head
     if options.format in ("parquet", "docbin"):
         return options.format
@@ -48,6 +49,8 @@ def recognise(source: Source, options: ReadOptions) -> str:
         return "jsonl"
     if suffix in (".sgml", ".sgm", ".muc"):
         return "muc"
+    if slashed.separator(head):
+        return "slashed"
     if _is_table(head, suffix, options):
         return "csv"
     rows = [cells for line in re.split(r"[\r\n]+", head, maxsplit=_ROWS)[:_ROWS] if (cells := line.split())]
@@ -70,7 +73,7 @@ def recognise(source: Source, options: ReadOptions) -> str:
 
 
 def _has_tag_column(rows: list[list[str]]) -> bool:
-    """Whether short rows have tags in one place. Prose has O, I and U-boat in it too, but not row after row."""
+    """Whether short rows have tags in one place. Prose has O and U-boat too, but not row after row."""
     if len(rows) == 1:
         return len(rows[0]) < 5 and re.fullmatch(r"[BIS]-[A-Z_]{3,}", rows[0][-1]) is not None
     for position in (*range(-1, -12, -1), 0):
@@ -79,10 +82,16 @@ def _has_tag_column(rows: list[list[str]]) -> bool:
         loose = sum(1 for cell in cells if _LOOSE_TAG.match(cell))
         # A file that writes nothing for O has tags in all its longer rows.
         enough = loose >= 0.6 * len(rows) or (position == -1 and loose == len(cells) > 1 and "O" not in cells)
-        telling = set(strict) - {"O"} if position == 0 else strict or 2 * cells.count("o") > len(rows)
+        telling = set(strict) - {"O"} if position == 0 else strict or _mostly_outside(cells, rows)
         if enough and telling:
             return True
     return False
+
+
+def _mostly_outside(cells: list[str], rows: list[list[str]]) -> bool:
+    """Whether a column writes o, or a zero among the names of types, for O."""
+    zeros = cells.count("0") * any(cell.isupper() for cell in cells)
+    return 2 * cells.count("o") > len(rows) or 3 * zeros > len(rows)
 
 
 def _is_table(head: str, suffix: str, options: ReadOptions) -> bool:

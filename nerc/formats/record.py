@@ -15,6 +15,7 @@ SPAN_FIELDS = ("spans", "entities", "label", "labels", "annotations", "ents", "n
 _STARTS = ("start", "start_offset", "start_char", "begin", "offset")
 _ENDS = ("end", "end_offset", "end_char")
 _TYPES = ("label", "labels", "type", "tag", "entity_group", "entity", "entity_type", "category")
+SPAN_KEYS = (*_STARTS, *_ENDS, *_TYPES)
 
 
 class BadRecord(Exception):
@@ -34,17 +35,34 @@ def text_field(record: Record, named: str | None) -> str:
         found = next((n for n, name in enumerate(names) if name.strip().lower() == named.lower()), None)
     else:
         found = text_column([name if isinstance(record[name], str) else "" for name in names])
+    if found is None and not named and type(record.get("data")) is str and "label" in record:
+        return "data"  # as doccano once called it
+    if found is None and not named and "annotation_id" in record:
+        return longest_text(record, ("annotator", "created_at", "updated_at", span_field(record)))
     if found is None:
         raise BadRecord(
-            f"the record has no field {named or 'text'!r}, only {shown(names, 100)}. --text-field names another."
+            f"the record has no field {named or 'text'!r}, only {shown(names, 100)}. "
+            "--text-field names another."
         )
     return names[found]
 
 
 def text_column(header: list[str]) -> int | None:
-    """The column called text, or else the first with a name that means the same."""
+    """The column called text, or else one with a name that means the same."""
     plain = [name.strip().lower() for name in header]
-    return plain.index("text") if "text" in plain else heading_roles(header).get("text")
+    # "document" and "Sentence #" are as likely to hold an id, so they come last.
+    surest = next(
+        (name for name in ("text", "content", "body", "message", "sentence") if name in plain), None
+    )
+    return plain.index(surest) if surest else heading_roles(header).get("text")
+
+
+def longest_text(record: Record, besides: tuple[str | None, ...] = ()) -> str:
+    """The field with the most words. A Label Studio project may call its text anything."""
+    texts = [name for name, value in record.items() if type(value) is str and name not in besides]
+    if not texts:
+        raise BadRecord(f"the task has no text, only {shown(list(record), 100)}.")
+    return max(texts, key=lambda name: record[name].count(" "))
 
 
 def checked_text(text: object) -> str:
@@ -58,13 +76,32 @@ def span_field(record: Record) -> str | None:
     empty = None
     for name in SPAN_FIELDS:
         value = record.get(name, False)
+        if type(value) is dict and _is_span(value) and all(type(v) is list for v in value.values()):
+            # Hugging Face stores a list of objects as an object of lists.
+            value = record[name] = [dict(zip(value, row)) for row in zip(*value.values())]
         if type(value) is list and value and isinstance(value[0], list | dict):
             return name
         if name == "spans" and value not in (False, None, []):
             raise BadRecord(f"spans must be a list of objects with start, end and label, not {shown(value)}.")
         if empty is None and (value == [] or (value is None and name == "spans")):
             empty = name
-    return empty
+    if empty is not None:
+        return empty
+    lists = (name for name, value in record.items() if type(value) is list and value and "pred" not in name)
+    return next((name for name in lists if _is_span(record[name][0])), None)
+
+
+def _is_span(entry: object) -> bool:
+    return type(entry) is dict and all(not entry.keys().isdisjoint(keys) for keys in (_STARTS, _ENDS, _TYPES))
+
+
+def own_span(record: Record) -> list[Span] | None:
+    """The span of a record in a table with a row per entity. A text without any has empty cells."""
+    if not _is_span(record):
+        return None
+    if all(record.get(name) in (None, "") for name in _STARTS):
+        return []
+    return spans_of({name: value for name, value in record.items() if name != "text"})
 
 
 def spans_of(entry: object) -> list[Span]:

@@ -7,14 +7,17 @@ from nerc.corpus import Corpus
 from nerc.formats import huggingface, labelstudio, prodigy
 from nerc.formats.documents import OWN_FIELDS, json_text
 from nerc.formats.draft import Draft
+from nerc.formats.labelsets import TAG_FIELDS
 from nerc.formats.notes import Notes, place, shown
 from nerc.formats.offsets import Span
 from nerc.formats.options import ReadOptions
 from nerc.formats.record import (
+    SPAN_KEYS,
     BadRecord,
     NotAnnotated,
     Record,
     checked_text,
+    own_span,
     span_field,
     spans_of,
     text_field,
@@ -42,7 +45,7 @@ def read_records(
 
 
 def _as_object(record: Any) -> Record:
-    """spaCy's old training pairs, ``[text, {"entities": [...]}]``, are the only records that are no objects."""
+    """spaCy's old training pairs, ``[text, {"entities": [...]}]``, are read as objects."""
     if type(record) is list and len(record) == 2 and type(record[0]) is str and type(record[1]) is dict:
         return {"text": record[0], **record[1]}
     raise BadRecord(f"a record must be an object, not {shown(json_text(record))}.")
@@ -54,18 +57,22 @@ class _Reader:
         self.draft = Draft(notes, options.offsets)
         self.lists = huggingface.TokenLists(source, options, notes)
         self.tools: dict[str, None] = {}
-        self.rare_fields = frozenset(("data", options.token_column, *huggingface.TOKEN_FIELDS))
+        self.rare_fields = frozenset(
+            ("data", "task", options.token_column, *huggingface.TOKEN_FIELDS, *TAG_FIELDS)
+        )
+        self.merged: dict[str, list[Span]] = {}
 
     def add(self, record: Record, line: int) -> None:
         options, data, name = self.options, record, None
-        if not self.rare_fields.isdisjoint(record):
-            if names := huggingface.fields_of(record, options):
+        if not self.rare_fields.isdisjoint(record) or type(record.get("text")) is not str:
+            if lists := huggingface.lists_of(record, options):
                 self._refuse_mixing(self.draft.documents)
-                used = (*names, span_field(record)) if options.annotations else ()
-                self.lists.add(record, names, line, _fields(record, used))
+                used = (*lists.fields, None if lists.tags is not None else span_field(record))
+                self.lists.add(record, lists, line, _fields(record, used if options.annotations else ()))
                 return
+            data = record = labelstudio.as_task(record)
             if labelstudio.claims(record):
-                data, name = record["data"], labelstudio.data_field(record["data"], options.text_field)
+                data, name = record["data"], labelstudio.data_field(record, options.text_field)
         name = name or text_field(record, options.text_field)
         text, id = data[name], record.get("id")
         if type(text) is not str or self.lists.records:
@@ -79,23 +86,34 @@ class _Reader:
             )
         if isinstance(id, dict | list | bool):
             id = json_text(id)
-        spans, used = self._spans(record, line) if options.annotations else (None, ())
+        spans, used = self._spans(record, name, line) if options.annotations else (None, ())
+        if spans is not None and (used is SPAN_KEYS or prodigy.is_binary(record)):
+            # Each of these records holds only some of its text's entities.
+            if text in self.merged:
+                self.merged[text] += spans
+                return
+            self.merged[text] = self.draft.spans[len(self.draft.documents)] = spans
         plain = len(data) == 1 + ("id" in data) + ("spans" in data)
         self.draft.add(text, spans, self.source, line, id, "{}" if plain else _fields(data, (name, *used)))
 
-    def _spans(self, record: Record, line: int) -> tuple[list[Span] | None, tuple[str | None, ...]]:
+    def _spans(
+        self, record: Record, text: str, line: int
+    ) -> tuple[list[Span] | None, tuple[str | None, ...]]:
         """A record's spans, and the fields that they and their tool take up."""
         if "data" in record and labelstudio.claims(record):
             pre = labelstudio.is_pre_annotated(record)
             self.tools["Label Studio " + ("pre-annotations" if pre else "export")] = None
-            return labelstudio.spans(record, place(self.source, line), self.notes), ()
+            return labelstudio.spans(record, text, place(self.source, line), self.notes), ()
         if prodigy.claims(record):
             self.tools["Prodigy export"] = None
             span_field(record)
             return prodigy.spans(record, place(self.source, line), self.notes), prodigy.OWN_FIELDS
         name = span_field(record)
         if "annotation_id" in record and "annotator" in record:
-            return self._flat_task(record, name or _any_span_field(record), line)
+            return self._flat_task(record, name, line)
+        if name is None and (own := own_span(record)) is not None:
+            self.tools["a row per entity"] = None
+            return own, SPAN_KEYS
         if name is None:
             self.tools["text" if not self.tools else next(iter(self.tools))] = None
             return None, ()
@@ -136,14 +154,6 @@ class _Reader:
     def _refuse_mixing(self, others: list[Any]) -> None:
         if others:
             raise BadRecord("the file mixes texts with lists of tokens. Keep each kind in a file of its own.")
-
-
-def _any_span_field(record: Record) -> str | None:
-    """A project may give its labelling control any name."""
-    lists = (
-        name for name, value in record.items() if type(value) is list and value and type(value[0]) is dict
-    )
-    return next((name for name in lists if "labels" in record[name][0]), None)
 
 
 def _fields(record: Record, used: tuple[str | None, ...]) -> str:

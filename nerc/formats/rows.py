@@ -14,7 +14,7 @@ from nerc.formats.documents import document_table
 from nerc.formats.layout import Layout
 from nerc.formats.notes import Notes, place, shown
 from nerc.formats.options import ReadOptions
-from nerc.formats.schemes import OUTSIDE_TAG, entities
+from nerc.formats.schemes import entities, layers
 
 DOCUMENT_MARK = "-DOCSTART-"
 LONGEST_SENTENCE = 1000
@@ -60,20 +60,19 @@ def read_rows(
     """
     rows = _with_boundaries(rows, layout)
     blank = matches(rows.columns[layout.word], r"^[\s\pZ\x{85}]*$")
+    if layout.tags and layout.sentence is None and blank.any():
+        # A data frame's empty row between sentences keeps its index.
+        gap = blank & (lengths(rows.columns[layout.tags[0]]) == 0)
+        rows, blank = replace(rows, sentence=rows.sentence + np.cumsum(gap)).where(~gap), blank[~gap]
     rows.note(notes, "blank_tokens", np.flatnonzero(blank))
-    rows = rows.where(~blank)
-    if (
-        layout.tags
-        and options.annotations
-        and len(rows.line) > LONGEST_SENTENCE
-        and not np.ptp(rows.sentence)
-    ):
+    endless = len(rows.line) > LONGEST_SENTENCE and not np.ptp(rows.sentence)
+    if layout.tags and options.annotations and endless:
         # Folds are made of sentences, so a file that is one endless sentence could not be scored.
-        ends = matches(rows.columns[layout.word], r"^[.!?。]$") & matches(
-            rows.columns[layout.tags[0]], OUTSIDE_TAG
-        )
+        ends = matches(rows.columns[layout.word], r"^[.!?。]$")
+        ends = ends & matches(rows.columns[layout.tags[0]], "^[Oo0_-]?$")
         rows = replace(rows, sentence=np.cumsum(ends) - ends)
         notes.add("unmarked_sentences", [rows.source])
+    every_row, rows = rows, rows.where(~blank)
     corpus = token_corpus(rows, layout.word)
     kept = {f"column_{n + 1}": column for n, column in enumerate(rows.columns)}
     kept |= {name: rows.columns[n] for name in ("pos", "lemma") if (n := getattr(layout, name)) is not None}
@@ -81,14 +80,18 @@ def read_rows(
 
     parts = [f"tokens in column {layout.word + 1}"]
     parts += [f"{name} in column {n + 1}" for name, n in (("POS", layout.pos), ("lemmas", layout.lemma)) if n]
-    layers = [span_table()]
+    tables = [span_table()]
     for n in layout.tags if options.annotations else ():
-        spans, scheme = tagged_spans(corpus, rows, n, options.labels, notes)
-        layers.append(spans)
+        spans, scheme = tagged_spans(corpus, every_row, ~blank, n, options.labels, notes)
+        tables.append(spans)
         parts.append(f"tags in column {n + 1} ({scheme})")
     for n in layout.inner if options.annotations else ():
         advice = f"column {n + 1} of {rows.source}; --tag-column {layout.tags[0] + 1},{n + 1} reads both"
         notes.add("inner_layer", [advice], len(entities(rows.columns[n], corpus.sentence_edges).first))
+    if options.annotations and "unread_tags" not in notes.findings:
+        notes.add(
+            "unread_tags", (f"column {n + 1} of {rows.source}" for n in layout.unread), len(layout.unread)
+        )
     parts.append("no document marks" if rows.document is None else "document marks")
     if len(corpus):
         notes.recognise(f"{kind}: {', '.join(parts)}")
@@ -101,7 +104,7 @@ def read_rows(
         "document_marks": rows.document is not None,
     }
     found = {"labelled": bool(layout.tags), "style": style}
-    return replace(corpus, spans=pa.concat_tables(layers), notes=found)
+    return replace(corpus, spans=pa.concat_tables(tables), notes=found)
 
 
 def _with_boundaries(rows: Rows, layout: Layout) -> Rows:
@@ -170,30 +173,42 @@ def _compact(column: pa.DictionaryArray) -> pa.DictionaryArray:
 
 
 def tagged_spans(
-    corpus: Corpus, rows: Rows, column: int, labels: tuple[str, ...] | None, notes: Notes
+    corpus: Corpus, rows: Rows, kept: Array, column: int, labels: tuple[str, ...] | None, notes: Notes
 ) -> tuple[pa.Table, str]:
-    """The spans in one column of tags, and the name of its scheme."""
+    """The spans in one column of tags, and the name of its scheme. The ``kept`` rows are tokens."""
     tags = _compact(rows.columns[column])
     names = tags.dictionary.to_pylist()
     if names and all(name.lstrip("-").isdecimal() for name in names):
-        tags = recoded(tags, strings(_named(names, tags, rows, labels)))
-    found = entities(tags, corpus.sentence_edges)
-    rows.note(notes, "repaired_tags", found.repaired, column)
-    rows.note(notes, "stray_tags", found.stray, column)
-    return corpus.spans_at(found.first, found.stop, found.label), found.scheme
+        names = _named(names, tags, rows, labels)
+    opens = np.diff(rows.sentence, prepend=-1) != 0
+    if rows.document is not None:
+        opens |= np.diff(rows.document, prepend=-1) != 0
+    # A blank token's tag still opens or closes an entity.
+    tokens_before = np.append(0, np.cumsum(kept))
+    by_layer = [entities(recoded(tags, strings(layer)), np.flatnonzero(opens)) for layer in layers(names)]
+    tables = []
+    for found in by_layer:
+        rows.note(notes, "repaired_tags", found.repaired, column)
+        rows.note(notes, "stray_tags", found.stray, column)
+        first, stop = tokens_before[found.first], tokens_before[found.stop]
+        real = first < stop
+        rows.note(notes, "empty_spans", found.first[~real])
+        tables.append(corpus.spans_at(first[real], stop[real], found.label.filter(to_arrow(real))))
+    return pa.concat_tables(tables), by_layer[0].scheme
 
 
 def _named(numbers: list[str], tags: pa.Array, rows: Rows, labels: tuple[str, ...] | None) -> list[str]:
     if labels is None:
         raise UserError(
-            f"{place(rows.source, rows.line[0])}: the tags (ner_tags) are integers, and the file does not name them. "
-            "Give the label names in order, as in --labels O,B-PER,I-PER,B-LOC,I-LOC."
+            f"{place(rows.source, rows.line[0])}: the tags (ner_tags) are integers, and the file does not "
+            "name them. Give the label names in order, as in --labels O,B-PER,I-PER,B-LOC,I-LOC."
         )
     names = dict(zip(map(str, range(len(labels))), labels))
     for code, number in enumerate(numbers):
         if number not in names:
+            where = place(rows.source, rows.line[np.argmax(to_numpy(tags) == code)])
             raise UserError(
-                f"{place(rows.source, rows.line[np.argmax(to_numpy(tags) == code)])}: the tag {shown(number)} "
+                f"{where}: the tag {shown(number)} "
                 f"has no name, as the {len(labels)} names in --labels stand for 0 to {len(labels) - 1}."
             )
     return [names[number] for number in numbers]

@@ -1,6 +1,6 @@
 """From a tag per token to entities, in IOB1, IOB2, BIOES, BILOU, I-only or bare type names.
 
-One rule reads them all, conlleval's: an entity opens at B or S, and wherever the previous token's does not go on.
+One rule reads them all, conlleval's: an entity opens at B or S, and wherever no earlier one goes on.
 """
 
 import re
@@ -13,13 +13,14 @@ from nerc.arrays import Array, strings, to_arrow, to_numpy
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE, BARE, STRAY = range(7)
 UNTYPED = "ENTITY"
+MAX_LAYERS = 20
 _ROLES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
-_PREFIXED = re.compile(r"([BIMELSUbimelsu])[-_]\s*(\S.*)", re.DOTALL)
+_PREFIXED = re.compile(r"([BIMELSUbimelsu])[-_:\u2010-\u2014]\s*(\S.*)", re.DOTALL)
 _SUFFIXED = re.compile(r"(\S.*)[-_]([BIELSU])")
 _NAME = re.compile(r"[^\W\d][\w./-]*")
 
 # The same for Arrow, to recognise a column of tags.
-MARKED_TAG = r"^([BIMELSUbimelsu][-_].+|[BI]|[A-Za-z]{2,}[-_][BIELSU])$"
+MARKED_TAG = "^([BIMELSUbimelsu][-_].+|[BIELSU][:\u2010-\u2014][A-Za-z].*|[BI]|[A-Za-z]{2,}[-_][BIELSU])$"
 OUTSIDE_TAG = r"^[Oo]$"
 
 
@@ -33,6 +34,13 @@ class Entities:
     scheme: str
     repaired: Array
     stray: Array
+
+
+def layers(tags: list[str]) -> list[list[str]]:
+    """The tags at each depth, where nested entities share a cell, as in ``B-ORG|B-LOC``."""
+    stacks = [re.split(r"\|(?=[BIESLU]-|O(?:\||$))", tag, maxsplit=MAX_LAYERS - 1) for tag in tags]
+    depths = range(max(map(len, stacks), default=1))
+    return [[stack[depth] if depth < len(stack) else "O" for stack in stacks] for depth in depths]
 
 
 def _parse(tag: str) -> tuple[int, str]:
@@ -57,8 +65,8 @@ def entities(tags: pa.DictionaryArray, sentence_starts: Array) -> Entities:
     untyped = np.array([name == UNTYPED for _, name in parsed], np.bool_) & marked
     if counts[untyped].sum() < counts[marked & ~untyped].sum():
         role_of[untyped] = STRAY
-    empty = np.array([not name for _, name in parsed], np.bool_) & (role_of == STRAY)
-    if counts[empty].sum() > counts[role_of == OUTSIDE].sum():  # the file writes nothing for O
+    empty = np.array([name in ("", "0") for _, name in parsed], np.bool_) & (role_of == STRAY)
+    if counts[empty].sum() > counts[role_of == OUTSIDE].sum():  # the file writes nothing, or a zero, for O
         role_of[empty] = OUTSIDE
     bare = counts[role_of == BARE].sum() > counts[marked].sum()
     role_of[role_of == BARE] = INSIDE if bare else STRAY

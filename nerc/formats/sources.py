@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from nerc.errors import UserError
+from nerc.formats.labelsets import listed_names
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -71,7 +72,8 @@ def _walk(folder: Path) -> Iterator[Path]:
         folders[:] = sorted((name for name in folders if not name.startswith((".", "__"))), key=_natural)
         for name in sorted(names, key=_natural):
             path = Path(root, name)
-            if not name.startswith(".") and (not _PAPERWORK.fullmatch(name) or sibling(path, ".ann")):
+            paperwork = _PAPERWORK.fullmatch(name) or listed_names(path)
+            if not name.startswith(".") and (not paperwork or sibling(path, ".ann")):
                 yield path
 
 

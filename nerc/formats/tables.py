@@ -6,6 +6,7 @@ Sentence: 1,Mira,NNP,B-PER           7,"Mira sails, and Odo rows.",log
 """
 
 import ast
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -17,10 +18,13 @@ from pydantic_core import from_json
 from nerc.arrays import strings
 from nerc.corpus import Corpus
 from nerc.errors import UserError
-from nerc.formats import delimited, huggingface
+from nerc.formats import delimited
 from nerc.formats.cells import trimmed
 from nerc.formats.delimited import Dialect, is_tag
 from nerc.formats.documents import Part
+from nerc.formats.huggingface import TOKEN_FIELDS
+from nerc.formats.labelsets import TAG_FIELDS
+from nerc.formats.labelstudio import FLAT_FIELDS
 from nerc.formats.layout import heading_roles, infer_layout
 from nerc.formats.notes import Notes, place, shown
 from nerc.formats.options import ReadOptions
@@ -31,10 +35,15 @@ from nerc.formats.sources import Block, Source
 
 Numbered = list[tuple[int, list[str]]]
 
+_KNOWN_FIELDS = (*SPAN_FIELDS, *TOKEN_FIELDS, *TAG_FIELDS, *FLAT_FIELDS, "start", "end")
+_ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
+# NumPy prints no commas, and Python would read its strings as one.
+_NUMPY_LIST = re.compile(rf"\[(?:\s*(?:{_ITEM}))*+\s*\]")
+
 
 def parts(source: Source, options: ReadOptions, size: int | None) -> Iterator[Part]:
     dialect = delimited.find_dialect(source.head, options)
-    if _has_token_rows(dialect, source.head, options):
+    if _has_token_rows(dialect, options):
         block = source.whole()
         yield Part(partial(parse_tokens, block, dialect, options), len(block.data), 0)
         return
@@ -42,7 +51,8 @@ def parts(source: Source, options: ReadOptions, size: int | None) -> Iterator[Pa
         next(source.blocks(1 << 16)).text()
         raise UserError(
             f"{source.name}: no row names a column of text or of tokens; the first is "
-            f"{shown(source.head.strip().partition(chr(10))[0])}. Name one with --text-field or --token-column."
+            f"{shown(source.head.strip().partition(chr(10))[0])}. "
+            "Name one with --text-field or --token-column."
         )
     lines = (line for block in source.blocks(size) for line in delimited.lines_of(block.text()))
     held: Numbered = []
@@ -57,12 +67,11 @@ def parts(source: Source, options: ReadOptions, size: int | None) -> Iterator[Pa
     yield Part(partial(parse_texts, held, source.name, dialect, options), count, len(held))
 
 
-def _has_token_rows(dialect: Dialect, head: str, options: ReadOptions) -> bool:
+def _has_token_rows(dialect: Dialect, options: ReadOptions) -> bool:
     if options.text_field:
         return False
     roles = heading_roles(dialect.header)
-    lists = any(f"{dialect.separator}{opening}" in head for opening in ("['", "\"['", '"[""', '"[0', "[0"))
-    if lists and not dialect.has_tags:
+    if dialect.has_lists and not dialect.has_tags:
         return False
     return (
         dialect.has_tags
@@ -82,11 +91,16 @@ def _records(
     rows: Numbered, source: str, dialect: Dialect, options: ReadOptions, notes: Notes
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     names = field_names(dialect.header)
-    listed = [
-        name for name in names if name in (*SPAN_FIELDS, *huggingface.TOKEN_FIELDS, *huggingface.TAG_FIELDS)
-    ]
-    if not options.annotations and (options.text_field or text_column(names) is not None):
-        listed = []
+    listed = []
+    if options.annotations or not (options.text_field or text_column(names) is not None):
+        chosen = (options.text_field, options.token_column, options.tag_column)
+        plain = [name if name in chosen else re.sub(r"[ -]", "_", name.lower()) for name in names]
+        names = field_names([own if own in _KNOWN_FIELDS else name for name, own in zip(names, plain)])
+        text = options.text_field or names[text_column(names) or 0]
+        # Label Studio names the column of spans after the project's control.
+        listed = [
+            n for n in names if n in (*_KNOWN_FIELDS, *chosen[1:]) or ("annotation_id" in names and n != text)
+        ]
     for line, cells in rows:
         if (
             not any(map(str.strip, cells))
@@ -102,7 +116,8 @@ def _records(
             name: cell for name, cell, heading in zip(names, cells, dialect.header) if heading or cell
         }
         for name in listed:
-            record[name] = _listed(record[name]) if record[name] or name != "spans" else []
+            cell = record.get(name, "")
+            record[name] = _listed(cell) if cell or name != "spans" else []
         yield line, record
 
 
@@ -121,12 +136,14 @@ def _fits(cells: list[str], header: list[str]) -> bool:
 
 
 def _listed(cell: str) -> Any:
-    """The list in a cell, as JSON or as pandas writes it."""
+    """The list in a cell, as JSON or as pandas and Hugging Face write it."""
     if not cell.lstrip().startswith("["):
         return cell
     try:
         return from_json(cell)
     except ValueError:
+        if _NUMPY_LIST.fullmatch(cell.strip()):
+            cell = f"[{','.join(re.findall(_ITEM, cell))}]"
         try:
             with warnings.catch_warnings(action="ignore"):
                 return [
@@ -140,6 +157,8 @@ def parse_tokens(block: Block, dialect: Dialect, options: ReadOptions, notes: No
     source, header = block.source, dialect.header
     body: Numbered = []
     sentences, sentence = [], 0
+    roles = heading_roles(header)
+    needed = max(roles.values()) if "tag" in roles else dialect.width
     for line, cells in delimited.rows(delimited.lines_of(block.text()), dialect.separator, dialect.width):
         if not any(map(str.strip, cells)):
             sentence += 1
@@ -148,7 +167,9 @@ def parse_tokens(block: Block, dialect: Dialect, options: ReadOptions, notes: No
         ):
             notes.add("title_rows", [place(source, line)], line != dialect.header_line)
         else:
-            body.append((line, cells))
+            # Some programs leave out the empty cells after the tag, such as a column of comments.
+            short = needed < len(cells) < dialect.width and is_tag(cells[roles["tag"]])
+            body.append((line, cells + [""] * (dialect.width - len(cells)) if short else cells))
             sentences.append(sentence)
     width = dialect.width
     while (

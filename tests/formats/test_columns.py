@@ -177,7 +177,10 @@ def test_integer_tags_need_names(read, entities):
         read(content, "corpus.conll")
 
 
-SHEET = "Sentence #,Word,POS,Tag\nSentence: 1,Mira,NNP,B-PER\n,Tolvane,NNP,I-PER\n,left,VBD,O\n,Skarn,NNP,B-LOC\nSentence: 2,Odo,NNP,B-PER\n,rows,VBZ,O\n,.,.,O\n"
+SHEET = (
+    "Sentence #,Word,POS,Tag\nSentence: 1,Mira,NNP,B-PER\n,Tolvane,NNP,I-PER\n,left,VBD,O\n"
+    ",Skarn,NNP,B-LOC\nSentence: 2,Odo,NNP,B-PER\n,rows,VBZ,O\n,.,.,O\n"
+)
 SHEETS = {
     "plain": SHEET,
     "semicolons": SHEET.replace(",", ";"),

@@ -122,7 +122,7 @@ def one(*spans):
         ([(14, 40, "X")], [], "span 14-40 does not lie within"),
         ([(4, 0, "X")], [], "span 4-0 does not lie within"),
         ([(2**40, 2**70, "X")], [], "does not lie within"),
-        ([(0, 4, " ")], [], "has no type"),
+        ([(0, 4, " ")], [], "without a type"),
         ([(12, 17, "X", "Skarn")], ["Skarn"], "1 span moved"),
         ([(0, 4, "X", "Pell")], [], "covers 'Mira', but the file quotes 'Pell'"),
     ],

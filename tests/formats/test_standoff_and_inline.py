@@ -50,7 +50,8 @@ def test_brat_needs_its_text(read):
     [
         '<ENAMEX TYPE="PER">Mira</ENAMEX> & R&D <x> <ENAMEX TYPE="LOC">Skarn</ENAMEX>',
         "<enamex id=1 type='PER'>Mira</enamex> &amp; R&D &lt;x> <TIMEX\nTYPE=LOC>Skarn</TIMEX>",
-        '<DOC>\r\n<DOCNO> 1 </DOCNO>\r\n<TEXT>\r\n<b_enamex type="PER" alt="a > b">Mira<e_enamex> &AMP; R&D <x> '
+        "<DOC>\r\n<DOCNO> 1 </DOCNO>\r\n<TEXT>\r\n"
+        '<b_enamex type="PER" alt="a > b">Mira<e_enamex> &AMP; R&D <x> '
         '<!-- note --><b_numex type="LOC">Skarn<e_numex>\r\n</TEXT>\r\n</DOC>\r\n',
     ],
 )

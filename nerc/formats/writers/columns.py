@@ -70,7 +70,7 @@ def _respelled(values: pa.Array, pattern: str, notes: Notes) -> pa.Array:
 
 
 def split_at(corpus: Corpus, spans: pa.Table) -> Corpus:
-    """The corpus with tokens split where a span's edge cuts them, and sentences joined where one crosses them."""
+    """The corpus with tokens split at spans' edges, and sentences joined where a span crosses them."""
     tokens = corpus.tokens
     starts, ends = places(tokens, "start"), places(tokens, "end")
     edges = np.union1d(places(spans, "start"), places(spans, "end"))

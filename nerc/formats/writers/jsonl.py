@@ -103,7 +103,7 @@ def _in_utf16(corpus: Corpus) -> Array:
 
 
 def render_label_studio(corpus: Corpus, job: Job, notes: Notes) -> pa.Table:
-    """Tasks for the default project, whose controls are named ``label`` and ``text``. Each starts with a comma."""
+    """Tasks for a project with the default controls, ``label`` and ``text``. Each starts with a comma."""
     spans, edges = corpus.spans, span_edges(corpus)
     number = np.arange(len(spans)) - edges[to_numpy(spans["doc"])]
     each = concatenated(

@@ -24,7 +24,8 @@ def render(corpus: Corpus, job: Job, notes: Notes) -> pa.Table:
     ids, texts = (corpus.documents[name].to_pylist() for name in ("id", "text"))
     opening = "<DOC>" if job.model_version is None else f'<DOC MODEL="{_attribute(job.model_version)}">'
     documents = [
-        f"{opening}\n<DOCNO> {_attribute(id)} </DOCNO>\n<TEXT>\n{_marked(text, spans, id, notes)}\n</TEXT>\n</DOC>\n"
+        f"{opening}\n<DOCNO> {_attribute(id)} </DOCNO>\n"
+        f"<TEXT>\n{_marked(text, spans, id, notes)}\n</TEXT>\n</DOC>\n"
         for id, text, spans in zip(ids, texts, spans_by_document(corpus))
     ]
     return as_pieces(strings(documents))

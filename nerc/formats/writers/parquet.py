@@ -1,4 +1,4 @@
-"""Parquet with a row per document: ``id``, ``text``, ``spans``, the input's other fields, and ``model_version``."""
+"""Parquet with a row per document: ``id``, ``text``, ``spans``, any other fields, ``model_version``."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
