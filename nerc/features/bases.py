@@ -69,7 +69,7 @@ class Bases:
 
     @staticmethod
     def digest(settings: Settings, corpus: Corpus) -> str:
-        """A digest of all that the outside taggers read when they tag this corpus; empty if there are none."""
+        """A digest of all that the outside taggers read to tag this corpus; empty if there are none."""
         parts = [base.digest(corpus) for base in _outside(settings)]
         parts += [content_digest([spec]) for spec in settings.base if Bases.is_model(spec)]
         if settings.pos_corpus:

@@ -1,7 +1,7 @@
 """Rough part-of-speech tags from closed-class lists and endings, for when there is nothing to learn from."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +39,7 @@ class CoarseTagger:
         tags = word_lists(self.lang)[0]
         codes = {name: code for code, name in enumerate(sorted(set(tags.values())))}
         words, ids = corpus.vocabulary.to_pylist(), corpus.word_ids
-        plain = np.array([codes[_plain_tag(word.lower(), tags)] for word in words], np.int32)[ids]
+        plain = np.array([codes[_plain_tag(word, self.lang)] for word in words], np.int32)[ids]
         capital = np.array([word != word.lower() and word != "I" for word in words], np.bool_)[ids]
         # At the start of a sentence or a quotation, a capital is no sign of a name.
         opens = np.append(
@@ -54,7 +54,9 @@ class CoarseTagger:
         return coded(np.where(capital & ~ordinary, codes[tags["<proper>"]], plain), list(codes))
 
 
-def _plain_tag(word: str, tags: dict[str, str]) -> str:
+@lru_cache(maxsize=1 << 17)
+def _plain_tag(word: str, lang: str) -> str:
+    word, tags = word.lower(), word_lists(lang)[0]
     if word in tags and not (word[0] in "<-" and word[1:2].isalpha()):
         return tags[word]
     if word[:1].isdigit():

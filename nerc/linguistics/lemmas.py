@@ -27,6 +27,7 @@ def _lemma(word: str, lang: str) -> str:
     return (simplemma.lemmatize(word, lang) if word.isalpha() and _has_dictionary(lang) else word).lower()
 
 
+@lru_cache(maxsize=1 << 15)
 def is_common_word(word: str, lang: str) -> bool:
     """Whether the dictionary takes a capitalised word for a form of one in lower case."""
     return (

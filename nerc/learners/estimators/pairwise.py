@@ -1,20 +1,24 @@
 """A linear SVM for each pair of classes, as Weka's SMO has it."""
 
 from itertools import combinations
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import LinearSVC
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nerc.arrays import Array
 
 _CHUNK = 1 << 22  # decision values held at once
+_FULL_PASS = 8
+_NEAR = 0.3  # how far from the margin a row may be and stay among the active ones
 
 
 class PairwiseSVM(ClassifierMixin, BaseEstimator):
@@ -30,12 +34,15 @@ class PairwiseSVM(ClassifierMixin, BaseEstimator):
     ----------
     C : float
         The cost of a margin violation.
+    tol : float
+        Stop when no row violates the conditions of the optimum by more.
     max_iter : int
         The most passes of dual coordinate descent per pair.
     """
 
-    def __init__(self, *, C: float = 1.0, max_iter: int = 100, random_state: int | None = None):
+    def __init__(self, *, C: float = 1.0, tol: float = 0.1, max_iter: int = 40, random_state: Any = None):
         self.C = C
+        self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
 
@@ -45,22 +52,38 @@ class PairwiseSVM(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
+        check_scalar(self.C, "C", Real, min_val=0, include_boundaries="neither")
+        check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("A pairwise classifier needs two classes or more, and got 1 class.")
-        svm = LinearSVC(
-            C=self.C, loss="hinge", tol=0.1, max_iter=self.max_iter, random_state=self.random_state
-        )
-        weights, intercepts, self.n_iter_ = [], [], 0
-        for first, second in combinations(range(len(self.classes_)), 2):
-            rows = np.flatnonzero((codes == first) | (codes == second))
-            svm.fit(X[rows], codes[rows] == first)
-            weights.append(sparse.csr_matrix(svm.coef_.astype(np.float32)))
-            intercepts.append(svm.intercept_[0])
-            self.n_iter_ = max(self.n_iter_, svm.n_iter_)
-        self.coef_, self.intercept_ = sparse.vstack(weights).T.tocsr(), np.array(intercepts)
+        # Equal cases become one with their costs added. A random projection finds them.
+        # The cases are shuffled once, so that every full pass can read memory in order.
+        random = check_random_state(self.random_state)
+        keys = X @ random.random_sample(X.shape[1]) + 1j * codes
+        _, order, copies = np.unique(keys, return_index=True, return_counts=True)
+        shuffle = random.permutation(len(order))
+        order, copies = order[shuffle], copies[shuffle]
+        X, codes, costs = sparse.csr_matrix(X)[order], codes[order], float(self.C) * copies
+        X.sum_duplicates()
+        matrix = X.indptr.astype(np.int64), X.indices.astype(np.uint32), X.data
+        curvature = row_norms(X, squared=True) + np.float32(1)
+        members = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
+        columns, values, intercepts, self.n_iter_ = [], [], [], 0
+        for first, second in combinations(range(len(members)), 2):
+            rows = np.sort(np.concatenate([members[first], members[second]]), kind="stable")
+            signs, weights = np.where(codes[rows] == first, 1.0, -1.0), np.zeros(X.shape[1], np.float32)
+            limits = float(self.tol), self.max_iter, random.randint(2**31)
+            intercept, passes = _descend(*matrix, curvature, costs, rows, signs, weights, *limits)
+            columns.append(np.flatnonzero(weights))
+            values.append(weights[columns[-1]])
+            intercepts.append(intercept)
+            self.n_iter_ = max(self.n_iter_, passes)
+        parts = np.concatenate(values), np.concatenate(columns), np.cumsum([0, *map(len, columns)])
+        self.coef_ = sparse.csc_matrix(parts, (X.shape[1], len(columns))).tocsr()
+        self.intercept_ = np.array(intercepts)
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -79,3 +102,55 @@ class PairwiseSVM(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+
+@njit(cache=True, fastmath=True)
+def _descend(
+    starts: Array,
+    columns: Array,
+    values: Array,
+    curvature: Array,
+    costs: Array,
+    rows: Array,
+    signs: Array,
+    weights: Array,
+    tol: float,
+    max_iter: int,
+    seed: int,
+) -> tuple[float, int]:
+    """Dual coordinate descent into ``weights``. Returns the intercept and the number of passes.
+
+    Nearly all words are plainly no entity, so only every ``_FULL_PASS``-th pass reads all the rows. Those
+    between read the rows that lay near the margin.
+    """
+    np.random.seed(seed)
+    alphas, active = np.zeros(len(rows)), np.arange(len(rows))
+    intercept, size, settled, passes = 0.0, 0, True, 0
+    while passes < max_iter:
+        full = settled or passes % _FULL_PASS == 0
+        if not full:
+            for at in range(size - 1, 0, -1):
+                other = int(np.random.random() * (at + 1))
+                active[at], active[other] = active[other], active[at]
+        worst, kept = 0.0, 0
+        for at in range(len(rows) if full else size):
+            i = at if full else active[at]
+            low, high, total = np.uint64(starts[rows[i]]), np.uint64(starts[rows[i] + 1]), np.float32(0)
+            for j in range(low, high):
+                total += weights[columns[j]] * values[j]
+            slope, cost = signs[i] * (total + intercept) - 1, costs[rows[i]]
+            stuck = alphas[i] == 0 and slope > 0 or alphas[i] == cost and slope < 0
+            if not stuck:
+                worst = max(worst, abs(slope))
+                alpha = min(max(alphas[i] - slope / curvature[rows[i]], 0.0), cost)
+                step, alphas[i] = np.float32((alpha - alphas[i]) * signs[i]), alpha
+                for j in range(low, high):
+                    weights[columns[j]] += step * values[j]
+                intercept += step
+            if not stuck or abs(slope) < _NEAR:
+                active[kept] = i
+                kept += 1
+        size, settled, passes = kept, worst < tol, passes + 1
+        if full and settled:
+            break
+    return intercept, passes

@@ -64,7 +64,7 @@ def _petasis(settings: Settings, kind: str, stages: int = 1) -> Any:
 
     classifiers = {
         "tree": C45Classifier(),
-        "mlp": AlecoClassifier(max_epochs=150),
+        "mlp": AlecoClassifier(max_epochs=80),
         "cn2": CN2Classifier(),
         "knn": KNeighborsClassifier(weights="distance"),
     }

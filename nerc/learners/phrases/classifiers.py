@@ -74,6 +74,9 @@ def probabilities(classifier: Any, rows: Any, n_classes: int) -> Array:
 
 def _accepted(classifier: Any, rows: Any) -> Any:
     """The rows, dense if the classifier needs that or they are so few columns that it is quicker."""
-    if sparse.issparse(rows) and (rows.shape[1] <= 400 or not get_tags(classifier).input_tags.sparse):
+    inner = getattr(classifier, "estimator", None)
+    ours = type(classifier if inner is None else inner).__module__.startswith("nerc.")  # quicker on sparse
+    narrow = rows.shape[1] <= 400 and not ours
+    if sparse.issparse(rows) and (narrow or not get_tags(classifier).input_tags.sparse):
         return rows.toarray()
     return rows

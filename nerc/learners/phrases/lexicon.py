@@ -11,7 +11,7 @@ import pyarrow as pa
 from nerc.arrays import Array, coded, to_numpy, whole
 from nerc.features.features import Features
 from nerc.hashing import hash_strings
-from nerc.learners.phrases.memory import Memory, blocks_of, phrase_hashes
+from nerc.learners.phrases.memory import Memory, phrase_hashes
 from nerc.learners.phrases.phrases import Phrases, gold_classes
 from nerc.storage import storable
 
@@ -35,15 +35,14 @@ class Lexicon:
 
     @classmethod
     def fit(
-        cls, features: Features, phrases: Phrases, harvest: bool, stacked: bool
+        cls, features: Features, phrases: Phrases, blocks: Array, harvest: bool, stacked: bool
     ) -> tuple["Lexicon", pa.DictionaryArray]:
-        """The lexicon, and the tags of the training phrases."""
+        """The lexicon, and the tags that each training phrase gets from the other ``blocks`` of them."""
         corpus, memory, counts = features.corpus, None, None
         if harvest:
             keys, classes = _keys(features, phrases), gold_classes(corpus, phrases)
             memory = Memory.fit(keys, classes, 1 + len(corpus.labels))
-            placed = keys, blocks_of(phrases.first, len(corpus.tokens))
-            counts = memory.recall_elsewhere(placed, placed, classes)
+            counts = memory.recall_elsewhere((keys, blocks), (keys, blocks), classes)
         lexicon = cls(corpus.labels, memory, stacked)
         return lexicon, lexicon._tags(features, phrases, counts)
 

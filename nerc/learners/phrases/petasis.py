@@ -13,6 +13,7 @@ from nerc.learners.estimators.symbolic import SymbolicClassifier
 from nerc.learners.phrases.classifiers import WithClassifier, fitted, probabilities
 from nerc.learners.phrases.learner import best_spans
 from nerc.learners.phrases.lexicon import Lexicon
+from nerc.learners.phrases.memory import blocks_of
 from nerc.learners.phrases.phrases import Phrases, candidate_recall, gold_classes
 from nerc.learners.phrases.readable import NO_ENTITY, explain
 from nerc.learners.phrases.vectors import SummedVector, SymbolicVector
@@ -116,7 +117,8 @@ class PetasisLearner(WithClassifier):
         self.gazetteer = gazetteer
         self.random_state = random_state
 
-    def fit(self, features: Features) -> "PetasisLearner":
+    def fit(self, features: Features, held_out: Array | None = None) -> "PetasisLearner":
+        """``held_out`` marks tokens whose phrases are left out, for the paper's folds of single phrases."""
         if self.stages not in (1, 2) or self.padding not in ("missing", "symbol"):
             raise UserError(
                 "The option stages must be 1 or 2, and padding missing or symbol, "
@@ -129,7 +131,11 @@ class PetasisLearner(WithClassifier):
         )
         features = _annotated(features, linguist, rules)
         corpus, phrases = features.corpus, noun_phrases(features)
-        lexicon, listed = Lexicon.fit(features, phrases, self.harvest, self.stacked)
+        blocks = blocks_of(phrases.first, len(corpus.tokens))
+        if held_out is not None:
+            phrases = phrases[~held_out[phrases.first]]
+            blocks = phrases.first  # such a fold knows the other mentions in the same story
+        lexicon, listed = Lexicon.fit(features, phrases, blocks, self.harvest, self.stacked)
         vector: SymbolicVector | SummedVector
         if isinstance(self.classifier, SymbolicClassifier):
             vector = SymbolicVector.fit(corpus, listed, self.padding == "symbol")

@@ -40,7 +40,7 @@ def _gazetteer_tags(corpus: Corpus, listed: pa.DictionaryArray) -> list[str]:
 class SymbolicVector:
     """The 28 values of section 3.3: a part of speech and a gazetteer tag for each of 14 words.
 
-    As in the paper, all the words of a listed phrase take its tag.
+    The ``Lexicon``'s tag for the whole phrase, if it has one, stands in place of the first word's.
 
     Attributes
     ----------
@@ -66,8 +66,8 @@ class SymbolicVector:
             ]
             for name, domain in (("tag", self.tags), ("gazetteer", self.gazetteers))
         )
-        own = codes_in(listed, self.gazetteers)[:, None]
-        lists[_INSIDE] = np.where((own >= 0) & (tokens[_INSIDE] >= 0), own, lists[_INSIDE])
+        own, first = codes_in(listed, self.gazetteers), PLACES.index("word 1")
+        lists[:, first] = np.where(own >= 0, own, lists[:, first])
         return np.stack([tags, lists], axis=2).reshape(len(phrases), 2 * len(PLACES))
 
     def names(self) -> list[str]:
