@@ -6,7 +6,7 @@ UV_VERSION := 0.14.0
 # Without cached bytecode, Prefect and MLflow take three times as long to import, on every run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test test-system lint lock
+.PHONY: demo install test test-system test-compose lint lock
 
 demo: install  ## Train on the bundled sample, and tag a sentence with the result
 	$(BIN)/nerc train
@@ -16,10 +16,13 @@ demo: install  ## Train on the bundled sample, and tag a sentence with the resul
 install: .venv/installed
 
 test: install  ## The tests that take seconds each
-	$(BIN)/pytest -m "not system" -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -m "not system and not compose" -n 2 --dist loadfile $(ARGS)
 
 test-system: install  ## The tests that start servers and kill processes
 	$(BIN)/pytest -m system -n 2 --dist loadfile $(ARGS)
+
+test-compose: install  ## docker-compose.yml, as local processes; needs docker-compose and PostgreSQL
+	$(BIN)/pytest tests/flows/test_compose.py $(ARGS)
 
 # mypy cannot follow the mapping of cli/, flows/ and tasks/ into the package, so it reads a copy laid out so.
 lint: install

@@ -1,6 +1,8 @@
 """Choose a command, run it, and turn a user's mistake into one message."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -44,6 +46,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # Imports and readers make many objects, and few cycles.
+    atexit.register(gc.freeze)  # It spares a last collection.
     args = parse(sys.argv[1:] if argv is None else argv)
     try:
         return args.run(args) or 0
