@@ -21,7 +21,7 @@ from nerc.formats.documents import document_table
 from nerc.formats.labelsets import TAG_FIELDS, dataset_names
 from nerc.formats.notes import Notes, shown
 from nerc.formats.options import ReadOptions
-from nerc.formats.record import BadRecord, Record, span_field, spans_of
+from nerc.formats.record import BadRecord, Record, has_text, span_field, spans_of
 from nerc.formats.rows import Rows, tagged_spans, token_corpus
 
 TOKEN_FIELDS = ("tokens", "words", "tokenized_text")
@@ -44,8 +44,7 @@ def _is_flat(value: object) -> bool:
 def lists_of(record: Record, options: ReadOptions) -> Lists | None:
     """The tokens and tags of a record that is to be read as such."""
     names = (options.token_column,) if options.token_column else (*TOKEN_FIELDS, *_TEXT_FIELDS)
-    has_text = isinstance(record.get(options.text_field or "text"), str)
-    if has_text and not options.annotations:
+    if not options.annotations and has_text(record, options.text_field):
         return None
     tokens = next((name for name in names if _is_flat(record.get(name))), None)
     if tokens is None:
@@ -59,7 +58,7 @@ def lists_of(record: Record, options: ReadOptions) -> Lists | None:
     for name, tags in record.items():
         if name != tokens and not re.search("chunk|pos|pred", name) and _spelled_tags(tags):
             return Lists(words, _spelled_tags(tags), (tokens, name))
-    return None if has_text else Lists(words, None, (tokens,))
+    return None if has_text(record, options.text_field) else Lists(words, None, (tokens,))
 
 
 def _spelled_tags(value: Any) -> list[str] | None:

@@ -115,6 +115,8 @@ def _records(block: Block, notes: Notes) -> list[tuple[int, Any]]:
             value,
         )
     records = value if type(value) is list else [value]
+    if all(type(record) is str for record in records):
+        records = [{"text": text} for text in records]
     return [(-number, record) for number, record in enumerate(records, 1) if record is not None]
 
 

@@ -2,15 +2,16 @@
 
 import re
 
+from nerc.formats.layout import text_column
 from nerc.formats.notes import Notes, shown
 from nerc.formats.offsets import Span, agrees
 from nerc.formats.record import (
     BadRecord,
     NotAnnotated,
     Record,
+    has_text,
     longest_text,
     spans_of,
-    text_column,
     text_field,
 )
 
@@ -21,7 +22,7 @@ _ADDRESS = re.compile(r"([a-z0-9-]+://|/data/(upload|local-files)/)\S+")
 
 def claims(record: Record) -> bool:
     return type(record.get("data")) is dict and (
-        "text" not in record or "annotations" in record or "completions" in record
+        not has_text(record, None) or "annotations" in record or "completions" in record
     )
 
 
@@ -35,7 +36,7 @@ def as_task(record: Record) -> Record:
 def data_field(record: Record, named: str | None) -> str:
     """The key of ``data`` that holds the text. A project may call it anything."""
     data = record["data"]
-    if named or text_column([name for name in data if type(data[name]) is str]) is not None:
+    if named or text_column(tuple(name for name in data if type(data[name]) is str)) is not None:
         return text_field(data, named)
     return longest_text(data)
 

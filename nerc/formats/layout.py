@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -51,6 +52,15 @@ def heading_roles(header: list[str]) -> dict[str, int]:
             if re.fullmatch(pattern, plain):
                 roles.setdefault(role, column)
     return roles
+
+
+@lru_cache(maxsize=64)
+def text_column(header: tuple[str, ...]) -> int | None:
+    """The column called text, or else one with a name that means the same."""
+    plain = [name.strip().lower() for name in header]
+    # "document" and "Sentence #" are as likely to hold an id, so they come last.
+    surest = next((n for n in ("text", "content", "body", "message", "sentence") if n in plain), None)
+    return plain.index(surest) if surest else heading_roles(list(header)).get("text")
 
 
 def column_number(choice: str, header: list[str], width: int, source: str) -> int:

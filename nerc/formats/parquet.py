@@ -13,10 +13,9 @@ from nerc.errors import UserError
 from nerc.formats.cells import literal, trimmed
 from nerc.formats.documents import OWN_FIELDS, Part, document_table, json_text
 from nerc.formats.huggingface import with_dataset_labels
-from nerc.formats.layout import heading_roles, infer_layout
+from nerc.formats.layout import heading_roles, infer_layout, text_column
 from nerc.formats.notes import Notes
 from nerc.formats.options import ReadOptions
-from nerc.formats.record import text_column
 from nerc.formats.records import read_records
 from nerc.formats.rows import Rows, read_rows
 from nerc.formats.sources import MAX_FILE_BYTES, Source
@@ -35,9 +34,9 @@ def parts(source: Source, options: ReadOptions, size: int | None) -> Iterator[Pa
         schema = file.schema_arrow
         options = with_dataset_labels(options, source.path, (schema.metadata or {}).get(b"huggingface"))
         names = [field.name if _is_text(field.type) else "" for field in schema]
-        token_rows = not options.text_field and (
-            options.token_column in names or "word" in heading_roles(names)
-        )
+        roles = heading_roles(names)
+        worded = "word" in roles and ("text" not in names or "tag" in heading_roles(schema.names))
+        token_rows = not options.text_field and (options.token_column in names or worded)
         parse = partial(_parse_tokens if token_rows else _parse_records, source=source.name, options=options)
         held, count, first = [], 0, 1
         for batch in file.iter_batches(_ROWS_PER_BATCH if size else 1 << 14, use_threads=False):
@@ -69,7 +68,7 @@ def _as_text(column: pa.ChunkedArray) -> pa.Array:
 def _parse_records(table: pa.Table, first: int, notes: Notes, source: str, options: ReadOptions) -> Corpus:
     names = [field.name if _is_text(field.type) else "" for field in table.schema]
     text = names.index(options.text_field) if options.text_field in names else None
-    text = text if options.text_field else text_column(names)
+    text = text if options.text_field else text_column(tuple(names))
     line = -np.arange(first, first + len(table))
     if options.annotations or text is None:
         rows = (row for batch in table.to_batches(1024) for row in batch.to_pylist())

@@ -51,12 +51,18 @@ def recognise(source: Source, options: ReadOptions) -> str:
         return "muc"
     if slashed.separator(head):
         return "slashed"
-    if _is_table(head, suffix, options):
-        return "csv"
     rows = [cells for line in re.split(r"[\r\n]+", head, maxsplit=_ROWS)[:_ROWS] if (cells := line.split())]
     rows = [cells for cells in rows if not re.match(r"#|-DOCSTART-|<[^<>]*>?$", cells[0])] or rows
-    named_columns = options.token_column or options.tag_column or options.labels
-    if suffix in COLUMN_EXTENSIONS or named_columns or head.startswith("-DOCSTART-") or _has_tag_column(rows):
+    named = options.token_column or options.tag_column or options.labels
+    to_tag = suffix == ".txt" and not (
+        options.annotations or options.expect_tokens or named or options.text_field
+    )
+    if to_tag and len(rows) < 20 and not re.search(r"\b[BI]-\w|-DOCSTART-|<", head):
+        return "text"  # A few lines of prose may well end in O.
+    tagged = head.startswith("-DOCSTART-") or _has_tag_column(rows)
+    if _is_table(head, suffix, options, tagged):
+        return "csv"
+    if suffix in COLUMN_EXTENSIONS or named or tagged:
         return "conll"
     if suffix == ".csv":
         return "csv"
@@ -94,7 +100,7 @@ def _mostly_outside(cells: list[str], rows: list[list[str]]) -> bool:
     return 2 * cells.count("o") > len(rows) or 3 * zeros > len(rows)
 
 
-def _is_table(head: str, suffix: str, options: ReadOptions) -> bool:
+def _is_table(head: str, suffix: str, options: ReadOptions, tagged: bool) -> bool:
     """Whether a file has a header, a separator other than white space, or a spreadsheet's quotes."""
     dialect = delimited.find_dialect(head, options)
     roles = heading_roles(dialect.header)
@@ -102,8 +108,12 @@ def _is_table(head: str, suffix: str, options: ReadOptions) -> bool:
         return bool(dialect.header) or re.search(r'(?m)(^|\t)(""""|"O")(\t|\r?$)', head) is not None
     if dialect.has_tags:
         return True
+    if tagged and not dialect.header_line:
+        return False
     if suffix in (".csv", ".tsv") or options.text_field:
-        return len(dialect.header) > 1 or [name.lower() for name in dialect.header] == [
-            (options.text_field or "text").lower()
-        ]
+        return (
+            len(dialect.header) > 1
+            or (dialect.has_prose and suffix == ".tsv")
+            or [name.lower() for name in dialect.header] == [(options.text_field or "text").lower()]
+        )
     return dialect.header_line == 1 and {"id", "text"} <= roles.keys() and suffix != ".txt"

@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from nerc.formats.layout import heading_roles
+from nerc.formats.layout import text_column
 from nerc.formats.notes import shown
 from nerc.formats.offsets import Span
 
@@ -34,7 +34,7 @@ def text_field(record: Record, named: str | None) -> str:
     if named:
         found = next((n for n, name in enumerate(names) if name.strip().lower() == named.lower()), None)
     else:
-        found = text_column([name if isinstance(record[name], str) else "" for name in names])
+        found = text_column(tuple(name if isinstance(record[name], str) else "" for name in names))
     if found is None and not named and type(record.get("data")) is str and "label" in record:
         return "data"  # as doccano once called it
     if found is None and not named and "annotation_id" in record:
@@ -47,14 +47,13 @@ def text_field(record: Record, named: str | None) -> str:
     return names[found]
 
 
-def text_column(header: list[str]) -> int | None:
-    """The column called text, or else one with a name that means the same."""
-    plain = [name.strip().lower() for name in header]
-    # "document" and "Sentence #" are as likely to hold an id, so they come last.
-    surest = next(
-        (name for name in ("text", "content", "body", "message", "sentence") if name in plain), None
-    )
-    return plain.index(surest) if surest else heading_roles(header).get("text")
+def has_text(record: Record, named: str | None) -> bool:
+    """Whether a record has a text of its own, whatever lists or objects stand beside it."""
+    if named or "text" in record:
+        return type(record.get(named or "text")) is str
+    names = tuple(name for name, value in record.items() if type(value) is str)
+    found = text_column(names)
+    return found is not None and " " in record[names[found]]
 
 
 def longest_text(record: Record, besides: tuple[str | None, ...] = ()) -> str:

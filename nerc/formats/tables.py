@@ -20,20 +20,18 @@ from nerc.corpus import Corpus
 from nerc.errors import UserError
 from nerc.formats import delimited
 from nerc.formats.cells import trimmed
-from nerc.formats.delimited import Dialect, is_tag
+from nerc.formats.delimited import Dialect, Numbered, is_tag
 from nerc.formats.documents import Part
 from nerc.formats.huggingface import TOKEN_FIELDS
 from nerc.formats.labelsets import TAG_FIELDS
 from nerc.formats.labelstudio import FLAT_FIELDS
-from nerc.formats.layout import heading_roles, infer_layout
+from nerc.formats.layout import heading_roles, infer_layout, text_column
 from nerc.formats.notes import Notes, place, shown
 from nerc.formats.options import ReadOptions
-from nerc.formats.record import SPAN_FIELDS, text_column
+from nerc.formats.record import SPAN_FIELDS
 from nerc.formats.records import read_records
 from nerc.formats.rows import Rows, read_rows
 from nerc.formats.sources import Block, Source
-
-Numbered = list[tuple[int, list[str]]]
 
 _KNOWN_FIELDS = (*SPAN_FIELDS, *TOKEN_FIELDS, *TAG_FIELDS, *FLAT_FIELDS, "start", "end")
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
@@ -71,6 +69,9 @@ def _has_token_rows(dialect: Dialect, options: ReadOptions) -> bool:
     if options.text_field:
         return False
     roles = heading_roles(dialect.header)
+    # A blood group O or a road I-95 beside a text is no tag, and a count of words no token.
+    if dialect.has_prose and not options.token_column and not ("word" in roles and dialect.has_tags):
+        return False
     if dialect.has_lists and not dialect.has_tags:
         return False
     return (
@@ -92,11 +93,11 @@ def _records(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     names = field_names(dialect.header)
     listed = []
-    if options.annotations or not (options.text_field or text_column(names) is not None):
+    if options.annotations or not (options.text_field or text_column(tuple(names)) is not None):
         chosen = (options.text_field, options.token_column, options.tag_column)
         plain = [name if name in chosen else re.sub(r"[ -]", "_", name.lower()) for name in names]
         names = field_names([own if own in _KNOWN_FIELDS else name for name, own in zip(names, plain)])
-        text = options.text_field or names[text_column(names) or 0]
+        text = options.text_field or names[text_column(tuple(names)) or 0]
         # Label Studio names the column of spans after the project's control.
         listed = [
             n for n in names if n in (*_KNOWN_FIELDS, *chosen[1:]) or ("annotation_id" in names and n != text)
@@ -108,6 +109,8 @@ def _records(
             or [cell.strip() for cell in cells] == dialect.header
         ):
             continue
+        if len(names) == 1:  # so no separator needs quotes
+            cells = [dialect.separator.join(cells)]
         if not _fits(cells, dialect.header):
             reason = f"{len(names)} columns expected and {len(cells)} found. Is a quote missing?"
             notes.reject(source, line, reason, dialect.separator.join(cells))

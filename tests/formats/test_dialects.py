@@ -118,3 +118,38 @@ def test_a_list_of_tags_in_the_folder_names_the_integers(tmp_path, entities, war
 def test_a_corpus_named_like_a_list_of_tags_is_read(tmp_path, entities):
     (tmp_path / "labels.json").write_text(json.dumps([{"text": TEXT, "spans": SPANS}]))
     assert entities(nerc.read(tmp_path)) == FOUND
+
+
+@pytest.mark.parametrize("name", ["spaces.tsv", "spaces.csv"])
+def test_columns_under_a_tables_name_are_not_prose(read, entities, name):
+    assert entities(read(rows("{} X {}"), name)) == FOUND
+
+
+TO_TAG = {
+    "blood.csv": f"id,text,group\n1,{TEXT},O\n",
+    "road.csv": f"id,text,road\n1,{TEXT},I-95\n",
+    "counts.csv": f"id,text,words,type\n1,{TEXT},5,news\n",
+    "review.csv": f"id,review,stars\n1,{TEXT},5\n",
+    "no header.tsv": f"1\t{TEXT}\n",
+    "one column.csv": f"{TEXT}\n",
+    "data.jsonl": [{"body": TEXT, "data": {"a": "b"}}],
+    "tweet.jsonl": [{"full_text": TEXT, "tokens": ["a"]}],
+    "strings.json": json.dumps([TEXT]),
+}
+
+
+@pytest.mark.parametrize("name", TO_TAG)
+def test_the_text_to_tag_is_found_among_other_fields(read, name):
+    assert read(TO_TAG[name], name, annotations=False).documents["text"].to_pylist() == [TEXT]
+
+
+def test_prose_that_ends_in_o_is_not_columns(read):
+    text = "Group O\nGroup O\nGroup A"
+    assert read(text, annotations=False).documents["text"].to_pylist() == [text]
+
+
+def test_two_columns_of_prose_need_a_choice(read):
+    table = f"question,reply\nWho sails to Skarn,{TEXT}\n"
+    with pytest.raises(nerc.UserError, match="--text-field"):
+        read(table, "pairs.csv")
+    assert read(table, "pairs.csv", text_field="2").documents["text"].to_pylist() == [TEXT]
