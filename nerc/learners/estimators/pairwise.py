@@ -57,8 +57,6 @@ class PairwiseSVM(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("A pairwise classifier needs two classes or more, and got 1 class.")
         # Equal cases become one with their costs added. A random projection finds them.
         # The cases are shuffled once, so that every full pass can read memory in order.
         random = check_random_state(self.random_state)
@@ -71,7 +69,7 @@ class PairwiseSVM(ClassifierMixin, BaseEstimator):
         matrix = X.indptr.astype(np.int64), X.indices.astype(np.uint32), X.data
         curvature = row_norms(X, squared=True) + np.float32(1)
         members = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
-        columns, values, intercepts, self.n_iter_ = [], [], [], 0
+        columns, values, intercepts, self.n_iter_ = [np.zeros(0, np.intp)], [np.zeros(0, np.float32)], [], 0
         for first, second in combinations(range(len(members)), 2):
             rows = np.sort(np.concatenate([members[first], members[second]]), kind="stable")
             signs, weights = np.where(codes[rows] == first, 1.0, -1.0), np.zeros(X.shape[1], np.float32)
@@ -81,21 +79,29 @@ class PairwiseSVM(ClassifierMixin, BaseEstimator):
             values.append(weights[columns[-1]])
             intercepts.append(intercept)
             self.n_iter_ = max(self.n_iter_, passes)
-        parts = np.concatenate(values), np.concatenate(columns), np.cumsum([0, *map(len, columns)])
-        self.coef_ = sparse.csc_matrix(parts, (X.shape[1], len(columns))).tocsr()
-        self.intercept_ = np.array(intercepts)
+        edges = np.cumsum(list(map(len, columns)))
+        by_pair = np.concatenate(values), np.concatenate(columns), edges
+        coef = sparse.csc_matrix(by_pair, (X.shape[1], len(intercepts))).tocsr()
+        # Plain arrays, which can be stored as data.
+        self.weights_, self.intercept_ = (coef.data, coef.indices, coef.indptr), np.array(intercepts)
         return self
+
+    @property
+    def coef_(self) -> sparse.csr_matrix:
+        """A row per feature and a column per pair of classes. Positive weights favour the pair's first."""
+        return sparse.csr_matrix(self.weights_, (self.n_features_in_, len(self.intercept_)))
 
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
         X = sparse.csr_matrix(validate_data(self, X, accept_sparse="csr", reset=False))
         first, second = np.triu_indices(len(self.classes_), 1)
-        worst, step = np.empty((X.shape[0], len(self.classes_))), max(_CHUNK // len(first), 1)
+        coef, worst = self.coef_, np.empty((X.shape[0], len(self.classes_)))
+        step = max(_CHUNK // (len(first) + 1), 1)
         for start in range(0, X.shape[0], step):
-            duels = (X[start : start + step] @ self.coef_).toarray() + self.intercept_
+            duels = (X[start : start + step] @ coef).toarray() + self.intercept_
             for code in range(len(self.classes_)):
                 own = np.hstack([duels[:, first == code], -duels[:, second == code]])
-                worst[start : start + step, code] = own.min(axis=1)
+                worst[start : start + step, code] = own.min(axis=1, initial=np.inf)
         chances = expit(2 * worst).clip(1e-300)
         return chances / chances.sum(axis=1, keepdims=True)
 

@@ -1,6 +1,8 @@
 """Using any scikit-learn classifier on phrases."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
@@ -47,7 +49,7 @@ def fitted(classifier: Any, rows: Any, classes: Array, seed: int) -> Any:
     classifier.set_params(**dict.fromkeys(seeds, seed))
     if "n_neighbors" in classifier.get_params():
         classifier.set_params(n_neighbors=min(classifier.n_neighbors, len(classes)))
-    with warnings.catch_warnings():
+    with _explained(classifier), warnings.catch_warnings():
         # The passes are capped on purpose, and a type with one example is ordinary here.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
@@ -61,15 +63,28 @@ def probabilities(classifier: Any, rows: Any, n_classes: int) -> Array:
     if not rows.shape[0]:
         return result
     rows = _accepted(classifier, rows)
-    if hasattr(classifier, "predict_proba"):
-        result[:, classifier.classes_] = classifier.predict_proba(rows)
-    elif hasattr(classifier, "decision_function"):
-        values = 2 * classifier.decision_function(rows)
-        both = softmax(values, axis=1) if values.ndim == 2 else expit(np.column_stack([-values, values]) * 2)
-        result[:, classifier.classes_] = both
-    else:
-        result[np.arange(len(result)), classifier.predict(rows)] = 1
-    return result
+    with _explained(classifier):
+        if hasattr(classifier, "predict_proba"):
+            result[:, classifier.classes_] = classifier.predict_proba(rows)
+        elif hasattr(classifier, "decision_function"):
+            values = 2 * classifier.decision_function(rows)
+            both = (
+                softmax(values, axis=1) if values.ndim == 2 else expit(np.column_stack([-values, values]) * 2)
+            )
+            result[:, classifier.classes_] = both
+        else:
+            result[np.arange(len(result)), classifier.predict(rows)] = 1
+    return np.nan_to_num(result, copy=False)
+
+
+@contextmanager
+def _explained(classifier: Any) -> Iterator[None]:
+    """A classifier that the user chose may refuse its options, or these rows."""
+    try:
+        yield
+    except (ValueError, IndexError) as error:
+        reason = " ".join(str(error).split())[:300]
+        raise UserError(f"{type(classifier).__name__} failed on these phrases: {reason}") from error
 
 
 def _accepted(classifier: Any, rows: Any) -> Any:
