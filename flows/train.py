@@ -75,8 +75,10 @@ def compare(request: Request) -> Trial:
         features, settings = prepared.features, prepared.inputs.settings
         models = request.models if request.folds or request.test else [choose_unscored(request.models)]
         fits = plan_folds(models, features, settings, prepared.folds, request.folds)
-        if prepared.test or not request.folds:
-            fits += plan_refits(models, features, settings, prepared.test)
+        refits = plan_refits(models, features, settings, prepared.test)
+        # Refitting the favourite beside the folds spares a last round in which one core works alone.
+        favourite = "ensemble" if "ensemble" in models else choose_unscored(models)
+        fits += [fit for fit in refits if prepared.test or favourite in fit.models]
         run_fits(fits, workers)
         results = {m: score_model(m, [fit for fit in fits if m in fit.models], prepared) for m in models}
         best = choose(results)
