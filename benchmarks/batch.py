@@ -1,9 +1,10 @@
 """``nerc tag`` from JSONL to Parquet: memory at two sizes, a second worker's gain, and the library's speed.
 
-    NERC_CORPORA=... python benchmarks/batch.py [--millions 100]
+    NERC_CORPORA=... python benchmarks/batch.py [--millions 100] [--model FOLDER]
 
 Run it on a quiet machine: the speeds are by the wall clock. The model is ``svm``, trained on CoNLL-2002
-esp.train. The input repeats the Spanish WikiNEuRal text (450,000 tokens, about a shard), a sentence to a record.
+esp.train unless ``--model`` names an exported one. The input repeats the Spanish WikiNEuRal text (450,000
+tokens, several shards), a sentence to a record.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 import nerc
 
@@ -46,42 +48,47 @@ def run_command(model: Path, source: Path, workers: int) -> tuple[float, float, 
 
 
 def library_speed(model: nerc.Model, texts: list[str], tokens: int) -> float:
-    """Tokens per CPU second of ``model.tag`` on texts in memory: the median of seven calls, after a first."""
-    seconds = []
-    for _ in range(8):
-        start = time.process_time()
-        model.tag(texts)
-        seconds.append(time.process_time() - start)
-    return tokens / sorted(seconds[1:])[3]
+    """Tokens per second of ``model.tag`` on texts in memory, in whichever size of batch is fastest."""
+    model.tag(texts[:10])
+    medians = []
+    for size in (2_000, 6_000, len(texts)):
+        seconds = []
+        for _ in range(3):
+            start = time.process_time()
+            for first in range(0, len(texts), size):
+                model.tag(texts[first : first + size])
+            seconds.append(time.process_time() - start)
+        medians.append(sorted(seconds)[1])
+    return tokens / min(medians)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--millions", type=float, default=100, help="tokens in the larger input")
-    millions = parser.parse_args().millions
-    corpora = Path(os.environ["NERC_CORPORA"])
+    parser.add_argument("--millions", type=float, default=100, help="tokens in the largest input")
+    parser.add_argument("--model", type=Path, help="an exported model")
+    args, corpora = parser.parse_args(), Path(os.environ["NERC_CORPORA"])
     texts = nerc.read(corpora / "wikineural_es").documents["text"].to_pylist()
-    model = nerc.train(nerc.read(corpora / "conll2002" / "esp.train"), model="svm", lang="es")
+    training = corpora / "conll2002" / "esp.train"
+    model = nerc.load(args.model) if args.model else nerc.train(nerc.read(training), "svm", lang="es")
     per_copy = len(nerc.Corpus.from_texts(texts).tokenized(model.frontend.tokenizer).tokens)
-    library = library_speed(model, texts, per_copy)
-    print(f"The library tags {library:,.0f} tokens/s.\n")
+    with threadpool_limits(1):
+        library = library_speed(model, texts, per_copy)
+    print(f"The library tags {library:,.0f} tokens per CPU second.\n")
 
-    print(f"{'tokens':>12}{'workers':>9}{'wall s':>8}{'CPU s':>8}{'tokens/s':>12}{'peak MB':>9}")
+    print("| Tokens | Workers | Wall s | CPU s | Tokens/s | Largest process, MB |\n|---|---|---|---|---|---|")
     speed = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         model.save(folder / "model")
-        for share in (0.1, 1):
-            copies = max(round(share * millions * 1e6 / per_copy), 1)
+        for share, workers in ((0.1, 2), (0.25, 1), (0.25, 2), (1, 2)):
+            copies = max(round(share * args.millions * 1e6 / per_copy), 1)
             write_input(folder / "in.jsonl", texts, copies)
-            for workers in (1, 2):
-                wall, cpu, peak = run_command(folder / "model", folder / "in.jsonl", workers)
-                speed[workers] = copies * per_copy / wall
-                print(
-                    f"{copies * per_copy:12,}{workers:9}{wall:8.1f}{cpu:8.1f}{speed[workers]:12,.0f}{peak:9,.0f}"
-                )
-    print(f"\nOne worker, file to file, runs at {speed[1] / library:.0%} of the library's speed.")
-    print(f"Two workers are {speed[2] / speed[1]:.2f} times as fast as one.")
+            wall, cpu, peak = run_command(folder / "model", folder / "in.jsonl", workers)
+            speed[share, workers] = rate = copies * per_copy / wall
+            cells = f"{copies * per_copy:,} | {workers} | {wall:.1f} | {cpu:.1f} | {rate:,.0f} | {peak:,.0f}"
+            print(f"| {cells} |", flush=True)
+    print(f"\nOne worker, file to file, runs at {speed[0.25, 1] / library:.0%} of the library's speed.")
+    print(f"Two workers are {speed[0.25, 2] / speed[0.25, 1]:.2f} times as fast as one.")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 from nerc.cli.reading import add_reading_arguments, reading_options
 
 # Memory follows the size of a part, not of the collection.
-PART_BYTES = 1 << 21
+PART_BYTES = 1 << 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -69,10 +69,6 @@ def _in_one_pool(works: Iterator[Work], waiting: deque[Work], workers: int) -> I
 
 def _start_worker() -> None:
     """Use one core, leave Ctrl-C to the parent, and die with it."""
-    from threadpoolctl import threadpool_limits
-
-    os.environ["OMP_NUM_THREADS"] = "1"
-    threadpool_limits(1)
     pa.set_cpu_count(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,11 +1,14 @@
 """Cutting the input into shards, and keeping each one's result on disk until the job is done."""
 
+import ctypes
 import hashlib
 import json
 import os
 import pickle
+import platform
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,11 +17,12 @@ import nerc
 from nerc.batch.job import Tagged, Tagging, TagJob, tag_shard
 from nerc.formats.reading import Piece, pieces
 
-# The same for any number of workers, so that the output is too.
-SHARD_BYTES = 1 << 22
+# The same for any number of workers, so that the output is too. Larger ones only take more memory.
+SHARD_BYTES = 1 << 20
 # An encoder holds a vector per token, and is a thousand times slower.
 ENCODER_SHARD_BYTES = 1 << 17
 _MAX_FILES = 1000
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def shards(job: TagJob) -> Iterator[list[Piece]]:
@@ -71,9 +75,27 @@ def code_stamp() -> bytes:
     return repr([nerc.__version__, *(path.stat().st_mtime_ns for path in files)]).encode()
 
 
+@cache
+def _settle_in() -> None:
+    """Prepare a process for one shard after another."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # for PyTorch, which an encoder imports on first use
+    if platform.libc_ver()[0] == "glibc":
+        # Keep freed arrays for the next shard. Faulting their pages in again takes a sixth of the time.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 1 << 25)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 29)
+
+
 def do_work(payload: bytes, result: Path) -> None:
     """Tag a shard that this job pickled, and store the result. It is safe to do twice."""
-    tagged = tag_shard(*pickle.loads(payload))
+    from threadpoolctl import threadpool_limits
+
+    _settle_in()
+    tagging, shard = pickle.loads(payload)
+    tagging.load()
+    # Workers fill the cores, and sums then come out the same in any number of them.
+    with threadpool_limits(1):
+        tagged = tag_shard(tagging, shard)
     facts = {f.name: getattr(tagged, f.name) for f in fields(tagged) if f.name != "tables"}
     draft = result.with_suffix(f".{os.urandom(4).hex()}.partial")
     # Arrow streams end to end. The last has no columns and holds the facts, so a file that is cut off shows.
