@@ -45,7 +45,7 @@ def to_arrow(values: Array) -> pa.Array:
 
 
 def string_buffers(column: Column) -> tuple[Array, Array]:
-    """The int64 offsets and the UTF-8 bytes of a string column; string i is bytes[offsets[i]:offsets[i+1]]."""
+    """The int64 offsets and UTF-8 bytes of a string column; string i is bytes[offsets[i]:offsets[i+1]]."""
     array = whole(column)
     if array.type != pa.large_string():
         array = array.cast(pa.large_string())

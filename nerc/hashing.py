@@ -1,28 +1,35 @@
 """Stable 64-bit hashes of strings, and a table that finds them. Stored models depend on these values."""
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array, Column, string_buffers, to_arrow, to_numpy
+from nerc.kernels import kernel
+
+EMPTY = np.uint64(0xCBF29CE484222325)  # the hash of the empty string
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def mix(seed: np.uint64, value: np.uint64) -> np.uint64:
     """Combine two hashes; the order matters."""
     mixed = (seed * np.uint64(0x9E3779B97F4A7C15) + value) * np.uint64(0xBF58476D1CE4E5B9)
     return mixed ^ (mixed >> np.uint64(31))
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
+def hash_byte(value: np.uint64, byte: np.uint8) -> np.uint64:
+    """One step of FNV-1a."""
+    return (value ^ np.uint64(byte)) * np.uint64(0x100000001B3)
+
+
+@kernel(inline="always")
 def hash_bytes(data: Array, start: int, end: int) -> np.uint64:
-    """FNV-1a."""
-    value = np.uint64(0xCBF29CE484222325)
+    value = EMPTY
     for i in range(np.uint64(start), np.uint64(end)):
-        value = (value ^ np.uint64(data[i])) * np.uint64(0x100000001B3)
+        value = hash_byte(value, data[i])
     return value
 
 
-@njit(cache=True)
+@kernel()
 def _hash_all(offsets: Array, data: Array) -> Array:
     hashes = np.empty(len(offsets) - 1, np.uint64)
     for i in range(len(hashes)):
@@ -35,26 +42,31 @@ def hash_strings(column: Column) -> Array:
     return _hash_all(*string_buffers(column))
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
+def _home(key: np.uint64, mask: np.uint64) -> np.uint64:
+    return (key ^ (key >> np.uint64(32))) & mask
+
+
+@kernel(inline="always")
 def probe(table: Array, key: np.uint64) -> np.uint64:
     """The slot that holds ``key``, or the empty slot where it belongs.
 
     ``table`` has a power of two of rows, each a key and its position plus one; 0 there marks an empty slot.
     """
     mask = np.uint64(len(table) - 1)
-    slot = (key ^ (key >> np.uint64(32))) & mask
+    slot = _home(key, mask)
     while table[slot, 1] and table[slot, 0] != key:
         slot = (slot + np.uint64(1)) & mask
     return slot
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def find(table: Array, key: np.uint64) -> int:
     """The position of ``key`` among the keys given to ``build_table``, or -1."""
     return np.int64(table[probe(table, key), 1]) - 1  # type: ignore[return-value]
 
 
-@njit(cache=True)
+@kernel()
 def build_table(keys: Array) -> Array:
     """An open-addressing table over uint64 keys. Of equal keys, the first counts."""
     size = 2
@@ -69,12 +81,17 @@ def build_table(keys: Array) -> Array:
     return table
 
 
-@njit(cache=True)
+@kernel()
 def find_all(table: Array, keys: Array) -> Array:
     """``find`` for each key."""
-    positions = np.empty(len(keys), np.int32)
-    for i in range(len(keys)):
-        positions[i] = find(table, keys[i])
+    positions, mask = np.empty(len(keys), np.int32), np.uint64(len(table) - 1)
+    for start in range(0, len(keys), 256):
+        block = keys[start : start + 256]
+        # A first look without branches lets the processor wait for many cache misses at once.
+        for i in range(len(block)):
+            positions[start + i] = table[_home(block[i], mask), 1]
+        for i in range(len(block)):
+            positions[start + i] = find(table, block[i]) if positions[start + i] else -1
     return positions
 
 

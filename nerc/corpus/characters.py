@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from nerc.arrays import Array, Column, string_buffers, strings_from_buffers
+from nerc.kernels import kernel
 
 # LETTER has no case. IDEOGRAPH is a letter of a script written without spaces. MARK belongs to the
 # character before it.
@@ -36,7 +36,7 @@ def character_classes() -> Array:
     return classes
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def decode(data: Array, at: int) -> tuple[int, int]:
     """The code point that starts at a byte, and its width in bytes."""
     lead = np.int64(data[np.uint64(at)])
@@ -49,14 +49,14 @@ def decode(data: Array, at: int) -> tuple[int, int]:
     return code, width  # type: ignore[return-value]
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def class_of(classes: Array, code: int) -> int:
     if code < TABLE_SIZE:
         return classes[np.uint64(code)]
     return IDEOGRAPH if code < 0x40000 else MARK
 
 
-@njit(cache=True)
+@kernel()
 def _slice(offsets: Array, data: Array, rows: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
     edges = np.empty((len(rows), 2), np.int64)
     out_offsets = np.zeros(len(rows) + 1, np.int64)

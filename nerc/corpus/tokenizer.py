@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
 from nerc.arrays import (
     Array,
@@ -35,6 +34,7 @@ from nerc.corpus.characters import (
     decode,
 )
 from nerc.hashing import build_table, find, hash_bytes, hash_strings
+from nerc.kernels import kernel
 from nerc.storage import storable
 
 # A line shorter than this was ended on purpose (a heading, a form field); a longer one was only wrapped.
@@ -94,16 +94,16 @@ def _abbreviations() -> Array:
     return build_table(hash_strings(strings(words)))
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _class_at(data: Array, at: int, limit: int, classes: Array) -> int:
     return class_of(classes, decode(data, at)[0]) if at < limit else SPACE
 
 
-@njit(cache=True)
+@kernel()
 def _continues(
     data: Array, at: int, limit: int, classes: Array, joins: Array, last: int, length: int, address: bool
 ) -> bool:
-    """Whether the punctuation at a byte lies inside a word whose last piece has this length and final class."""
+    """Whether the punctuation at a byte lies inside a word whose last piece has this length and class."""
     code, width = decode(data, at)
     following = _class_at(data, at + width, limit, classes)
     if following < DIGIT:
@@ -125,7 +125,7 @@ def _continues(
     return code in (0x2D, 0x2F) and joins[code]
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _word_end(data: Array, at: int, limit: int, classes: Array, joins: Array) -> tuple[int, int, int, int]:
     """The byte after a word, its length, and the length and final class of its last piece."""
     length, piece, last, address = 0, 0, OTHER, False
@@ -142,7 +142,7 @@ def _word_end(data: Array, at: int, limit: int, classes: Array, joins: Array) ->
     return at, length, piece, last
 
 
-@njit(cache=True)
+@kernel()
 def _symbol_end(data: Array, at: int, limit: int, classes: Array) -> tuple[int, int]:
     """The byte after a symbol, with its marks, joined emoji or repeats (``...``, ``--``), and its length."""
     first, width = decode(data, at)
@@ -157,7 +157,7 @@ def _symbol_end(data: Array, at: int, limit: int, classes: Array) -> tuple[int, 
     return at, length
 
 
-@njit(cache=True)
+@kernel()
 def _url_end(data: Array, at: int, limit: int) -> int:
     while at < limit and 0x20 < data[at] < 0x7F and data[at] not in (0x22, 0x3C, 0x3E):
         at += 1
@@ -166,7 +166,7 @@ def _url_end(data: Array, at: int, limit: int) -> int:
     return at
 
 
-@njit(cache=True)
+@kernel()
 def _scan(
     offsets: Array, data: Array, classes: Array, joins: Array, abbreviations: Array
 ) -> tuple[Array, Array, Array, Array, Array, Array]:
@@ -182,6 +182,7 @@ def _scan(
         point, line_start = 0, 0
         newlines, short_line, spaced = 2, False, True
         stopped, abbreviated = False, False  # of the previous token
+        brief = False  # of the latest word, which could then be an abbreviation before a number: km. 3
         while at < limit:
             code, width = decode(data, at)
             kind = class_of(classes, code)
@@ -218,6 +219,10 @@ def _scan(
             opens = (
                 kind > MARK or code in (0xA1, 0xBF) or (spaced and code in (0x22, 0x27, 0x60, 0xAB, 0x201C))
             )
+            if kind == DIGIT and brief and n > 1 and word_data[size - 1] == _DOT:
+                opens = starts[n - 1] != ends[n - 2]
+            if kind >= DIGIT:
+                brief = kind > DIGIT and length <= 4
             if (
                 newlines > 1
                 or (newlines and stopped)

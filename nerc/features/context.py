@@ -5,10 +5,10 @@
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from nerc.arrays import Array, coded, string_buffers, strings, to_numpy, whole
 from nerc.corpus import Corpus
+from nerc.kernels import kernel
 
 # In a file without document marks, mentions further apart than this are taken to be unrelated.
 UNMARKED_REACH = 1000
@@ -16,7 +16,7 @@ _CASINGS = ["", "alone", "only opens sentences", "capitalised", "lower case", "b
 
 
 def context_columns(corpus: Corpus, words: pa.Table) -> dict[str, pa.Array]:
-    """Token columns for the first and the next other mention of each capitalised word; empty for other words."""
+    """Token columns for the first and the next other mention of each capitalised word; else empty."""
     lower, shape = (whole(words[name]).dictionary_encode() for name in ("lower", "shape"))
     offsets, letters = string_buffers(words["shape"])
     capitalised = np.append(letters, 0)[offsets[:-1]] == ord("X")
@@ -37,7 +37,7 @@ def context_columns(corpus: Corpus, words: pa.Table) -> dict[str, pa.Array]:
     return columns
 
 
-@njit(cache=True)
+@kernel()
 def _mentions(
     words: Array,
     lower: Array,

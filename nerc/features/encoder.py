@@ -21,7 +21,7 @@ _SAMPLE_TOKENS = 2000
 @storable
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Which encoder a model needs, and how its states are standardised. The weights stay in the hub's cache."""
+    """Which encoder a model needs, and how its states are standardised. The weights are not saved."""
 
     name: str
     revision: str | None

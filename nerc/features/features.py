@@ -106,7 +106,7 @@ class Features:
         return Features(corpus, words.take(rows).combine_chunks(), vectors, taught=len(other.corpus))
 
     def save(self, folder: Path) -> None:
-        """Write ``tokens.parquet`` and ``words.parquet``, which join on ``word``, beside the corpus's tables."""
+        """Write the corpus's tables and ``words.parquet``, which joins ``tokens.parquet`` on ``word``."""
         import pyarrow.parquet as pq
 
         self.corpus.save(folder)

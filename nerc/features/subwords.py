@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
 from nerc.arrays import Array, string_buffers, strings, to_arrow, whole
-from nerc.hashing import build_table, find, find_all, hash_bytes, hash_strings
+from nerc.hashing import EMPTY, build_table, find, find_all, hash_byte, hash_strings
+from nerc.kernels import kernel
 from nerc.storage import storable
 
 DATA = Path(__file__).parent / "data" / "subwords.npz"
@@ -46,7 +46,7 @@ def _numerals() -> pa.Array:
 @storable
 @dataclass(frozen=True, eq=False)
 class Subwords:
-    """A table of word pieces; see ``data/CREDITS.md``. Each model keeps a copy, so that the table can change."""
+    """A table of word pieces; see ``data/CREDITS.md``. Each model keeps a copy, so it can change."""
 
     keys: Array
     vectors: Array
@@ -83,24 +83,26 @@ class Subwords:
         return build_table(self.keys), build_table(self.lower_keys)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _split(offsets: Array, data: Array, table: Array, vectors: Array) -> tuple[Array, Array, Array]:
-    """Cut words into their longest known pieces: the mean vector, the longest piece, and whether there are more."""
+    """Cut words into their longest known pieces: their mean vector, the longest, and if there are more."""
     count, width = len(offsets) - 1, vectors.shape[1]
     means, main, is_split = (
         np.zeros((count, width), np.int8),
         np.full(count, -1, np.int32),
         np.zeros(count, np.bool_),
     )
-    total = np.empty(width, np.float32)
+    total, prefixes = np.empty(width, np.float32), np.full(_LONGEST_PIECE + 1, EMPTY)
     for word in range(count):
         at, limit, salt = offsets[word], offsets[word + 1], np.uint64(0)
         total[:], weights, longest, pieces = 0, 0, 0, 0
         while at < limit and pieces < _MOST_PIECES:
             end, piece = min(limit, at + _LONGEST_PIECE) + 1, -1
+            for i in range(at, end - 1):
+                prefixes[i - at + 1] = hash_byte(prefixes[i - at], data[np.uint64(i)])
             while piece < 0 and end > at + 1:
                 end -= 1
-                piece = find(table, hash_bytes(data, at, end) ^ salt)
+                piece = find(table, prefixes[end - at] ^ salt)
             salt, pieces = _CONTINUATION if piece >= 0 else np.uint64(0), pieces + 1
             if piece >= 0:
                 length = end - at + (at == offsets[word])

@@ -130,7 +130,7 @@ class Transformer:
         return flat[ranges(bounds[words], bounds[words + 1])], np.append(0, np.cumsum(np.diff(bounds)[words]))
 
     def _windows(self, passages: Array, edges: Array) -> Iterator[tuple[int, int, int, int]]:
-        """Windows as tokens: where the context starts, the stretch that it is for, and where the context stops."""
+        """Windows as tokens: the start of the context, the stretch that it is for, and the context's end."""
         for begin, end in zip(passages[:-1].tolist(), passages[1:].tolist()):
             first = begin
             while first < end:

@@ -13,7 +13,7 @@ TAUGHT_TOKENS = 500_000  # labelled by the teacher, in every fold
 
 
 def read_unlabelled(path: str, tokenizer: Tokenizer, limit: int) -> Corpus:
-    """The first documents of any readable input, up to about ``limit`` tokens, without any labels that it has."""
+    """The first documents of any readable input, up to about ``limit`` tokens, without their labels."""
     parts, count = [], 0
     for piece in pieces(source_files(path), ReadOptions(annotations=False), 2**22):
         parts.append(piece.corpus(Notes()).with_spans(span_table()).tokenized(tokenizer))

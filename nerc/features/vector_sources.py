@@ -58,8 +58,8 @@ def _from_text(path: Path) -> WordVectors:
                     rows.append(np.array(values, np.float32))
         except ValueError as error:
             raise UserError(
-                f"{path}, line {number}: {error}. A vector file is UTF-8 text with a word and its numbers on each "
-                "line, such as fastText's .vec; binary files are not read."
+                f"{path}, line {number}: {error}. A vector file is UTF-8 text with a word and its "
+                "numbers on each line, such as fastText's .vec; binary files are not read."
             ) from error
     if len(rows) < 2 or not np.isfinite(rows).all():
         raise UserError(f"{path} must hold two or more vectors, of finite numbers.")

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
 from nerc.arrays import Array, string_buffers, strings_from_buffers
 from nerc.corpus.characters import MARK, OTHER, character_classes, class_of, decode
+from nerc.kernels import kernel
 
 AFFIXES = {"prefix": (1, 2, 3, 4), "suffix": (1, 2, 3, 4, 5)}
 _SHAPE_LETTERS = np.frombuffer(b"_??cdaxX", np.uint8)  # by character class
@@ -27,7 +27,7 @@ def word_table(vocabulary: pa.Array) -> pa.Table:
     return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
-@njit(cache=True)
+@kernel()
 def _shapes(offsets: Array, data: Array, classes: Array, repeats: int) -> tuple[Array, Array]:
     out_offsets, out = np.zeros(len(offsets), np.int64), np.empty(offsets[-1] - offsets[0], np.uint8)
     size = 0
@@ -48,7 +48,7 @@ def _shapes(offsets: Array, data: Array, classes: Array, repeats: int) -> tuple[
     return out_offsets, out[:size]
 
 
-@njit(cache=True)
+@kernel()
 def _affixes(offsets: Array, data: Array, length: int, from_end: bool) -> tuple[Array, Array]:
     out_offsets, out = np.zeros(len(offsets), np.int64), np.empty(offsets[-1] - offsets[0], np.uint8)
     size = 0

@@ -38,5 +38,5 @@ def make_learner(name: str, settings: Settings) -> Learner:
         raise UserError(f"Unknown model {name!r}.{hint} The models are: {', '.join(known)}.")
     try:
         return known[name](settings).set_params(**settings.options.get(name, {}))
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise UserError(f"In the options for {name}: {error}") from error

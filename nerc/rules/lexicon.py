@@ -6,12 +6,12 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array, string_buffers, strings, to_numpy
 from nerc.corpus import Corpus
 from nerc.corpus.characters import DIGIT, LETTER, LOWER, UPPER, character_classes, class_of, decode
 from nerc.hashing import build_table, find
+from nerc.kernels import kernel
 from nerc.rules.spelling import BASE, CAPITALS, HYPHEN, PERIOD, SMALL, folding, next_piece, prefix_keys
 from nerc.storage import storable
 
@@ -105,7 +105,7 @@ class Lexicon:
         )
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _traits(data: Array, at: int, end: int, classes: Array, fold: Array) -> int:
     first = decode(data, at)[0] if at < end else 0
     opening = class_of(classes, first)
@@ -134,7 +134,7 @@ def _traits(data: Array, at: int, end: int, classes: Array, fold: Array) -> int:
     return DOT if first == PERIOD and periods == 1 and not uppers + others + digits else 0
 
 
-@njit(cache=True)
+@kernel()
 def _describe(
     offsets: Array, data: Array, classes: Array, fold: Array, table: Array, meanings: Array
 ) -> tuple[Array, Array]:
@@ -166,7 +166,7 @@ def _describe(
     return keys, facts
 
 
-@njit(cache=True)
+@kernel()
 def _match(
     words: Array,
     edges: Array,

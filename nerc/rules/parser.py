@@ -1,10 +1,10 @@
 """Running the grammar over tokens: the longest phrase at each place, then the type of each name."""
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array
 from nerc.corpus import Corpus
+from nerc.kernels import kernel
 from nerc.rules.grammar import FACTS, N_NAME_TYPES, NAME, NONE, PERSON, SLOTS, Grammar
 from nerc.rules.lexicon import CAP, DOT, GLUE, INITIAL, LOWER_CASE, NUMBER, Lookup
 
@@ -39,12 +39,12 @@ def parse(corpus: Corpus, lookup: Lookup, grammar: Grammar) -> Array:
     return phrases[phrases[:, 2] != NONE]
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _passes(mask: int, one_of: int, all_of: int, none_of: int) -> bool:
     return ((mask & one_of != 0) | (one_of == 0)) & (mask & (all_of | none_of) == all_of)
 
 
-@njit(cache=True)
+@kernel()
 def _find_phrases(
     masks: Array, edges: Array, listed: Array, states: Array, successors: Array, outcomes: Array
 ) -> Array:
@@ -100,7 +100,7 @@ def _find_phrases(
     return phrases[:n]
 
 
-@njit(cache=True)
+@kernel()
 def _type_names(
     phrases: Array,
     words: Array,

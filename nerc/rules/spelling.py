@@ -8,11 +8,11 @@ import unicodedata
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array
 from nerc.corpus.characters import DIGIT, LOWER, MARK, SPACE, UPPER, class_of, decode
 from nerc.hashing import mix
+from nerc.kernels import kernel
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 # The case of a piece. An entry matches text of its own case and of any higher one.
@@ -31,7 +31,7 @@ def folding() -> Array:
     return codes
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def next_piece(
     data: Array, at: int, end: int, classes: Array, fold: Array, case: int, zeroed: bool
 ) -> tuple[int, np.uint64, int]:
@@ -59,7 +59,7 @@ def next_piece(
     return at, mix(value, value), case
 
 
-@njit(cache=True)
+@kernel()
 def prefix_keys(offsets: Array, data: Array, classes: Array, fold: Array) -> tuple[Array, Array, Array]:
     """For each piece of each entry: the entry's number, the key up to that piece, and the piece's case."""
     room = offsets[-1] - offsets[0]

@@ -1,30 +1,22 @@
 """Training the window network on the CRF loss: Adam on its layers, sparse Adagrad on its embeddings."""
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array, ranges
 from nerc.features.features import Features, dequantise
 from nerc.hashing import numbered
+from nerc.kernels import kernel
 from nerc.learners.sequence.lattice import TRANSITIONS, Posterior, count_transition, runs
 from nerc.learners.sequence.network import NetworkScorer
 from nerc.learners.sequence.rows import REACH, WINDOW, add_row, neighbour, padded, sum_rows
 from nerc.learners.sequence.templates import Templates
 
-H = dict(
-    lr=3e-3,
-    elr=0.15,
-    drop=0.25,
-    hdrop=0.15,
-    fdrop=0.1,
-    rare=1.0,
-    batch=512,
-    ease=2e-3,
-    wake=0.15,
-    vdrop=0.0,
-    wd=0.0,
-    sdrop=0.2,
-)
+BATCH = 512  # tokens
+LAYER_RATE, EMBEDDING_RATE = 3e-3, 0.1
+PACES = {"steps": 5, "states": 0.3}  # layers that move faster or slower than the rest
+DROPOUT = {"features": 0.2, "vectors": 0.0, "states": 0.2, "inputs": 0.3, "hidden": 0.15}
+RARE = 1.0  # a feature seen this many times is hidden half of the time
+EASY, AWAKE = 2e-3, 0.15  # a token this unlikely to be in an entity takes part in only this share of passes
 
 
 class NetworkTrainer:
@@ -48,7 +40,7 @@ class NetworkTrainer:
         )
         # A rare feature is often hidden, so that the network learns what to do with unknown words.
         counts = np.bincount(self.ids.ravel(), minlength=len(self.keys))
-        self.presence = ((1 - H["fdrop"]) * counts / (counts + H["rare"])).astype(np.float32)
+        self.presence = ((1 - DROPOUT["features"]) * counts / (counts + RARE)).astype(np.float32)
         self.embeddings = np.zeros((len(self.keys), width), np.float32)
         self.squares = np.full(len(self.keys), 1e-4, np.float32)
 
@@ -71,15 +63,15 @@ class NetworkTrainer:
         self.masks: dict[float, Array] = {}
 
     def run(self, sentences: Array, passes: int, rates: tuple[float, float]) -> None:
-        """Go over these sentences some more times, while the step size moves between two shares of its peak."""
+        """Go over these sentences some more times, as the step size moves between two shares of its peak."""
         edges = self.features.corpus.sentence_edges
         for done in range(passes):
             order = self.random.permutation(sentences)
             tokens = ranges(edges[order], edges[order + 1])
-            awake = self.random.random(len(edges)) < H["wake"]
+            awake = self.random.random(len(edges)) < AWAKE
             tokens = tokens[~self.easy[tokens] | awake[self.features.sentences[tokens]]]
             cuts = runs(tokens, self.features.sentences)
-            size = min(H["batch"], max(64, len(tokens) // 40))
+            size = min(BATCH, max(64, len(tokens) // 40))
             cuts = np.unique(
                 cuts[np.searchsorted(cuts, np.append(np.arange(0, len(tokens), size), len(tokens)))]
             )
@@ -95,7 +87,7 @@ class NetworkTrainer:
         )
 
     def gradients(self, tokens: Array) -> tuple[dict[str, Array], Array, Array, Array]:
-        """The loss's gradient by layer and by input, the embeddings in each input, and each token's chance of O."""
+        """The gradient by layer and by input, the embeddings in each input, and each token's chance of O."""
         features, layers = self.features, self.layers
         needed, windows = _windows(tokens, features.sentences)
         ids = self.ids.take(needed, 0)
@@ -106,16 +98,16 @@ class NetworkTrainer:
         dense = {}
         if features.vectors is not None:
             dense["vectors"] = self._drop(
-                features.vectors.take(features.corpus.word_ids[needed], 0), H["vdrop"]
+                features.vectors.take(features.corpus.word_ids[needed], 0), DROPOUT["vectors"]
             )
         if features.states is not None:
-            dense["states"] = self._drop(features.states.take(needed, 0), H["sdrop"])
+            dense["states"] = self._drop(features.states.take(needed, 0), DROPOUT["states"])
         for name, values in dense.items():
             inputs[:-1] += values @ layers[name]
-        input_mask = self._mask(inputs.shape, H["drop"])
+        input_mask = self._mask(inputs.shape, DROPOUT["inputs"])
         window = (inputs * input_mask).take(windows.ravel(), 0).reshape(len(tokens), -1)
         hidden = window @ layers["hidden"] + layers["hidden_bias"]
-        hidden_mask = (hidden > 0) * self._mask(hidden.shape, H["hdrop"])
+        hidden_mask = (hidden > 0) * self._mask(hidden.shape, DROPOUT["hidden"])
         hidden *= hidden_mask
         scores = hidden @ layers["output"] + layers["output_bias"]
 
@@ -138,19 +130,13 @@ class NetworkTrainer:
 
     def _step(self, tokens: Array, rate: float) -> None:
         by_layer, d_inputs, ids, outside = self.gradients(tokens)
-        self.easy[tokens] = (self.gold[tokens] == 0) & (outside > 1 - H["ease"])
+        self.easy[tokens] = (self.gold[tokens] == 0) & (outside > 1 - EASY)
         self.clock += 1
-        rate_now = rate * H["lr"] * (1 - 0.99**self.clock) ** 0.5 / (1 - 0.9**self.clock)
+        rate_now = rate * LAYER_RATE * (1 - 0.99**self.clock) ** 0.5 / (1 - 0.9**self.clock)
         for name, gradient in by_layer.items():
-            pace = 5 if name == "steps" else 0.3 if name == "states" else 1
-            _adam(
-                self.layers[name].reshape(-1),
-                gradient.reshape(-1),
-                *self.moments[name],
-                rate_now * pace,
-                H["wd"],
-            )
-        _adagrad(self.embeddings, self.squares, ids, d_inputs, rate * H["elr"])
+            values, pace = self.layers[name].reshape(-1), PACES.get(name, 1)
+            _adam(values, gradient.reshape(-1), *self.moments[name], rate_now * pace)
+        _adagrad(self.embeddings, self.squares, ids, d_inputs, rate * EMBEDDING_RATE)
 
     def _noise(self, shape: tuple[int, ...], scale: float) -> Array:
         return self.random.standard_normal(shape, np.float32) * np.float32(scale)
@@ -172,9 +158,9 @@ class NetworkTrainer:
         return dequantise(values) * self._mask(values.shape, share)
 
 
-@njit(cache=True)
+@kernel()
 def _windows(tokens: Array, sentences: Array) -> tuple[Array, Array]:
-    """The tokens that these tokens' windows cover, and each window as places among them; the edge comes last."""
+    """The tokens in these tokens' windows, and each window as places among them; the edge comes last."""
     needed, windows = np.empty(len(tokens) * WINDOW, np.int64), np.empty((len(tokens), WINDOW), np.int64)
     count = 0
     for i in range(len(tokens)):
@@ -193,7 +179,7 @@ def _windows(tokens: Array, sentences: Array) -> tuple[Array, Array]:
     return needed[:count], windows
 
 
-@njit(cache=True)
+@kernel()
 def _subtract_gold(chances: Array, d_steps: Array, gold: Array, edges: Array, width: int) -> Array:
     d_scores = np.zeros((len(gold), width), np.float32)
     for run in range(len(edges) - 1):
@@ -209,7 +195,7 @@ def _subtract_gold(chances: Array, d_steps: Array, gold: Array, edges: Array, wi
     return d_scores
 
 
-@njit(cache=True)
+@kernel()
 def _scatter(rows: Array, places: Array, count: int) -> Array:
     totals = np.zeros((count, rows.shape[1]), np.float32)
     for i in range(len(places)):
@@ -217,16 +203,16 @@ def _scatter(rows: Array, places: Array, count: int) -> Array:
     return totals
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _adam(values: Array, gradient: Array, mean: Array, square: Array, rate: float, decay: float) -> None:
-    step, keep, tiny = np.float32(rate), np.float32(1 - rate * decay), np.float32(1e-12)
+@kernel(fastmath=True, error_model="numpy")
+def _adam(values: Array, gradient: Array, mean: Array, square: Array, rate: float) -> None:
+    step, tiny = np.float32(rate), np.float32(1e-12)
     for i in range(len(values)):
         mean[i] += np.float32(0.1) * (gradient[i] + tiny - mean[i])
         square[i] += np.float32(0.01) * (gradient[i] * gradient[i] + tiny - square[i])
-        values[i] = keep * values[i] - step * mean[i] / np.sqrt(square[i] + np.float32(1e-8))
+        values[i] -= step * mean[i] / np.sqrt(square[i] + np.float32(1e-8))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _adagrad(embeddings: Array, squares: Array, ids: Array, gradients: Array, rate: float) -> None:
     for i in range(len(ids)):
         size = np.float32(0)

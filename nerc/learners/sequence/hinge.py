@@ -2,17 +2,20 @@
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from nerc.arrays import Array
 from nerc.features.features import STEPS_PER_UNIT, Features
-from nerc.hashing import mix, numbered
+from nerc.hashing import mix
+from nerc.kernels import kernel
 from nerc.learners.sequence.lattice import TRANSITIONS, best_path, count_transition, runs
 from nerc.learners.sequence.linear import LinearScorer
-from nerc.learners.sequence.rows import REACH, WINDOW, add_row, neighbour, padded
+from nerc.learners.sequence.numbering import Numbering, list_features, number_features
+from nerc.learners.sequence.rows import WINDOW, add_row, padded
 from nerc.learners.sequence.templates import Part, Templates, describe
 
 STATE_SCALE = 0.25 / STEPS_PER_UNIT  # gives the states about as much say as all the other features
+EASE = 0.7  # the share of the margin by which a token must clear it, to rest
+PRUNED = 2.0  # a feature whose weights are all within this many steps of 0 is left out of the model
 MAX_WEIGHTS = 2**28  # a gigabyte; features first met after that get no weights
 
 
@@ -41,20 +44,8 @@ class HingeTrainer:
         self.features, self.gold, self.structured = features, gold.astype(np.int32), structured
         self.margin, self.dropout, self.random = margin, dropout, np.random.default_rng(seed)
         self.templates = Templates.for_linear(features)
-        self.word_keys, word_ids = numbered(self.templates.word_keys(features))
-        self.word_ids = np.ascontiguousarray(word_ids.T * WINDOW + 1)
-        self.reaches = np.array([reach for _, reach in self.templates.words])
-        # Feature 0 is none; word features follow, WINDOW to a key, and then token features.
-        everywhere, count = np.arange(len(gold)), len(self.word_keys) * WINDOW + 1
-        self.token_ids = np.empty((len(gold), len(self.templates.tokens)), np.int32)
-        token_keys = []
-        for t in range(len(self.templates.tokens)):
-            [keys] = self.templates.token_keys(features, everywhere, slice(t, t + 1))
-            distinct, ids = numbered(keys)
-            self.token_ids[:, t] = np.where(keys == 0, 0, ids + count)
-            token_keys.append(distinct)
-            count += len(distinct)
-        self.token_keys = np.concatenate(token_keys)
+        self.numbering, self.word_keys, self.token_keys = number_features(self.templates, features)
+        count = 1 + len(self.word_keys) * WINDOW + len(self.token_keys)
         self.rows = np.zeros(count, np.int32)
         # The rows after row 0 are for the dimensions of an encoder's states.
         self.states = np.zeros((len(gold), 0), np.int8) if features.states is None else features.states
@@ -64,24 +55,26 @@ class HingeTrainer:
         self.rest = np.zeros(len(gold), np.int8)
         self.used, self.clock = 1 + self.states.shape[1], 0
 
-    def run(self, sentences: Array, passes: int, ease: float = 0.7) -> None:
+    def run(self, sentences: Array, passes: int) -> None:
         """Go over these sentences some more times."""
+        edges = self.features.corpus.sentence_edges
         for _ in range(passes):
+            order, noise = self.random.permutation(sentences), self.random.integers(2**62, dtype=np.uint64)
             self.used, self.clock = _one_pass(
-                self.random.permutation(sentences), self.features.corpus.sentence_edges, self.features.sentences,
-                self.features.corpus.word_ids, self.word_ids, self.reaches, self.token_ids, self.states, self.gold, self.rest,
-                self.rows, self.weights, self.lags, self.steps, self.used, self.clock,
-                self.structured, self.margin, self.dropout, ease, self.random.integers(2**62, dtype=np.uint64),
-            )  # fmt: skip
+                (order, edges, self.states, self.gold, self.rest),
+                self.numbering,
+                (self.rows, self.weights, self.lags, self.steps, self.used, self.clock),
+                (self.structured, float(self.margin), float(self.dropout), noise),
+            )
 
     def restart_average(self) -> None:
         self.lags[: self.used], self.steps[1], self.clock = 0, 0, 0
 
-    def scorer(self, sharpness: float, cutoff: float = -np.inf, prune: float = 0.0) -> LinearScorer:
+    def scorer(self, sharpness: float) -> LinearScorer:
         """The averaged model, scaled so that the margin is worth ``sharpness`` in log odds."""
         clock, scale = max(self.clock, 1), np.float32(sharpness / self.margin)
         weights = self.weights[: self.used] - self.lags[: self.used] / clock
-        kept = np.abs(weights).max(axis=1) > prune
+        kept = np.abs(weights).max(axis=1) > PRUNED
         rows = np.where(kept[self.rows], self.rows, 0)
         of_words, of_tokens = np.split(rows[1:], [len(self.word_keys) * WINDOW])
         of_words = of_words.reshape(-1, WINDOW)
@@ -101,7 +94,6 @@ class HingeTrainer:
             weights,
             of_states,
             steps,
-            cutoff,
         )
 
     def strongest(self, labels: list[str], count: int = 15) -> pa.Table:
@@ -115,9 +107,7 @@ class HingeTrainer:
             tokens = tokens[:: len(tokens) // 2000 + 1]
             ids = np.empty((len(tokens), len(templates)), np.int32)
             for i, token in enumerate(tokens):
-                _list_features(
-                    token, self.features.sentences, self.features.corpus.word_ids, self.word_ids, self.reaches, self.token_ids, ids, i
-                )  # fmt: skip
+                list_features(token, *self.numbering, ids[i])
             distinct, places = np.unique(ids, return_index=True)
             rows, columns = self.rows[distinct], slice(4 * k, 4 * k + 4)
             weights = (self.weights[rows, columns] - self.lags[rows, columns] / max(self.clock, 1)).max(
@@ -130,36 +120,15 @@ class HingeTrainer:
         return pa.Table.from_pylist(found)
 
 
-@njit(cache=True)
-def _list_features(
-    token: int,
-    sentences: Array,
-    words: Array,
-    word_ids: Array,
-    reaches: Array,
-    token_ids: Array,
-    out: Array,
-    i: int,
-) -> None:
-    count = 0
-    for template in range(len(reaches)):
-        for offset in range(-reaches[template], reaches[template] + 1):
-            other = neighbour(sentences, token, offset)
-            out[i, count] = word_ids[words[other] if other >= 0 else -1, template] + offset + REACH
-            count += 1
-    for template in range(token_ids.shape[1]):
-        out[i, count + template] = token_ids[token, template]
-
-
-@njit(cache=True)
-def _one_pass(
-    order: Array, edges: Array, sentences: Array, words: Array, word_ids: Array, reaches: Array, token_ids: Array,
-    states: Array, gold: Array, rest: Array, rows: Array, weights: Array, lags: Array, steps: Array, used: int, clock: int,
-    structured: bool, margin: float, dropout: float, ease: float, noise: np.uint64,
-) -> tuple[int, int]:  # fmt: skip
+@kernel()
+def _one_pass(examples: tuple, numbering: Numbering, model: tuple, options: tuple) -> tuple[int, int]:
+    order, edges, states, gold, rest = examples
+    sentences, words, of_words, reaches, of_tokens = numbering
+    rows, weights, lags, steps, used, clock = model
+    structured, margin, dropout, noise = options
     longest, width = np.max(edges[1:] - edges[:-1]), steps.shape[2]
     tokens, path = np.empty(longest, np.int64), np.empty(longest, np.int32)
-    active = np.empty((longest, np.sum(2 * reaches + 1) + token_ids.shape[1]), np.int32)
+    active = np.empty((longest, np.sum(2 * reaches + 1) + of_tokens.shape[1]), np.int32)
     scores, back = np.empty((longest, weights.shape[1]), np.float32), np.empty((longest, width + 1), np.int32)
     change, dropped = np.zeros((1, weights.shape[1]), np.float32), np.uint64(dropout * 256)
     current = steps[0]
@@ -170,7 +139,7 @@ def _one_pass(
             if rest[token]:
                 rest[token] -= 1
                 continue
-            _list_features(token, sentences, words, word_ids, reaches, token_ids, active, count)
+            list_features(token, sentences, words, of_words, reaches, of_tokens, active[count])
             scores[count] = 0
             for f in range(active.shape[1]):
                 if f & 7 == 0:
@@ -187,8 +156,8 @@ def _one_pass(
                 for k in range(width):
                     scores[count, k] += margin
                     best = max(best, scores[count, k])
-                if best < -ease * margin:
-                    rest[token] = min(-best / (ease * margin), 4) * 2
+                if best < -EASE * margin:
+                    rest[token] = min(-best / (EASE * margin), 4) * 2
             tokens[count] = token
             count += 1
 

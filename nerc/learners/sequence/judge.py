@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array
 from nerc.corpus.tags import decode
 from nerc.features.context import UNMARKED_REACH
 from nerc.features.features import Features
 from nerc.hashing import mix, numbered
+from nerc.kernels import kernel
 from nerc.learners.logistic import fit_correction, logit, sigmoid
 from nerc.storage import storable
 
@@ -83,7 +83,7 @@ def _totals(keys: Array, values: Array) -> Array:
     return np.bincount(groups, values).take(groups)
 
 
-@njit(cache=True)
+@kernel()
 def _phrase_keys(hashes: Array, words: Array, first: Array, stop: Array, passages: Array) -> Array:
     """Keys that are equal, within a passage, for the same whole phrase and for the same last word."""
     keys = np.empty((2, len(first)), np.uint64)
@@ -95,7 +95,7 @@ def _phrase_keys(hashes: Array, words: Array, first: Array, stop: Array, passage
     return keys
 
 
-@njit(cache=True)
+@kernel()
 def _without_overlaps(ranked: Array, first: Array, stop: Array, n_tokens: int) -> Array:
     taken, kept = np.zeros(n_tokens, np.bool_), np.zeros(len(first), np.bool_)
     for i in ranked:

@@ -6,9 +6,9 @@ step looks at all pairs of types. A run of tokens is decoded as if O stood on bo
 """
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array
+from nerc.kernels import kernel
 
 # Rows of the transition scores. The column is the entity tag stepped into, or for TO_O and LEAVE, out of.
 FROM_O, TO_O, LEAVE, ENTER, FROM_B, FROM_I = range(6)
@@ -17,7 +17,7 @@ B, I, E, S = range(4)  # noqa: E741
 _SCORE_LIMIT = 60.0  # keeps exp() within float32
 
 
-@njit(cache=True)
+@kernel()
 def runs(tokens: Array, sentences: Array) -> Array:
     """Where each run of adjacent tokens of one sentence starts in ``tokens``, then its length."""
     edges, count = np.empty(len(tokens) + 1, np.int64), 0
@@ -29,7 +29,7 @@ def runs(tokens: Array, sentences: Array) -> Array:
     return edges[: count + 1]
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def count_transition(counts: Array, before: int, after: int, amount: float) -> None:
     """Add to the transition scores that a step between two tags uses."""
     if before == 0:
@@ -44,7 +44,7 @@ def count_transition(counts: Array, before: int, after: int, amount: float) -> N
         counts[FROM_B + ((before - 1) & 3), after - 1] += amount
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _best_exit(scores: Array, i: int, steps: Array, row: int, best: float) -> tuple[float, int]:
     """The best score and tag with which an entity ends at token i, if it beats ``best``; else tag 0."""
     tag = 0
@@ -55,9 +55,9 @@ def _best_exit(scores: Array, i: int, steps: Array, row: int, best: float) -> tu
     return best, tag
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def best_path(scores: Array, start: int, stop: int, steps: Array, back: Array, path: Array) -> None:
-    """Viterbi over one run, into ``path[start:stop]``. It overwrites ``scores``; ``back`` is scratch space."""
+    """Viterbi over one run, into ``path[start:stop]``. It overwrites ``scores``; ``back`` is scratch."""
     never, outside = np.float32(-1e30), np.float32(0)
     for k in range(0, steps.shape[1], 4):
         scores[start, k + B] += steps[FROM_O, k + B]
@@ -112,7 +112,7 @@ class Posterior:
         )
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _exits(forward: Array, i: int, steps: Array, row: int) -> float:
     total = 0.0
     for k in range(E, steps.shape[1], 4):
@@ -120,7 +120,7 @@ def _exits(forward: Array, i: int, steps: Array, row: int) -> float:
     return total
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _entries(weights: Array, backward: Array, i: int, steps: Array, row: int) -> float:
     total = 0.0
     for k in range(0, steps.shape[1], 4):
@@ -129,7 +129,7 @@ def _entries(weights: Array, backward: Array, i: int, steps: Array, row: int) ->
     return total
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _forward_backward(weights: Array, steps: Array, edges: Array) -> tuple[Array, Array, Array]:
     """Forward rows sum to 1, by way of ``scales``; a forward row times its backward row sums to 1."""
     width = steps.shape[1]
@@ -173,7 +173,7 @@ def _forward_backward(weights: Array, steps: Array, edges: Array) -> tuple[Array
     return forward, backward, scales
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _expected_steps(
     weights: Array, steps: Array, edges: Array, forward: Array, backward: Array, scales: Array
 ) -> Array:
@@ -201,7 +201,7 @@ def _expected_steps(
     return counts
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _likely_spans(
     weights: Array, steps: Array, edges: Array, forward: Array, backward: Array, scales: Array, floor: float
 ) -> tuple[Array, Array, Array, Array]:

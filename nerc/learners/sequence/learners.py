@@ -17,6 +17,8 @@ from nerc.features.features import Features
 from nerc.learners.sequence.descent import NetworkTrainer
 from nerc.learners.sequence.hinge import HingeTrainer
 from nerc.learners.sequence.judge import Judge
+from nerc.learners.sequence.rows import padded
+from nerc.learners.sequence.sieve import Sieve
 from nerc.learners.sequence.tagger import Mixture, SequenceTagger, candidates
 
 HELD_OUT_SHARE = 0.15
@@ -44,9 +46,10 @@ class Lesson:
     def tagger(self, rehearsal: Mixture, final: Mixture, strongest: pa.Table | None = None) -> SequenceTagger:
         features = self.features.take(self.held_out)
         gold = self.gold[self.features.corpus.token_rows(self.held_out)]
-        return SequenceTagger(
-            self.labels, final, Judge.fit(features, candidates(rehearsal, features), gold), strongest
-        )
+        # Beside an encoder a sieve would save no time, and know too little.
+        sieve = None if features.states is not None else Sieve.fit(self.features, self.gold > 0)
+        judge = Judge.fit(features, candidates(None, rehearsal, features), gold)
+        return SequenceTagger(self.labels, sieve, final, judge, strongest)
 
 
 def _passes(chosen: int | None, gold: Array, at_scale: float, most: int) -> tuple[int, int]:
@@ -69,7 +72,7 @@ class StructuredSVM(BaseEstimator):
     """
 
     def __init__(
-        self, *, passes: int | None = None, margin: float = 35.0, dropout: float = 0.3, random_state: int = 0
+        self, *, passes: int | None = None, margin: float = 50.0, dropout: float = 0.3, random_state: int = 0
     ) -> None:
         self.passes = passes
         self.margin = margin
@@ -114,7 +117,12 @@ class WindowNetwork(BaseEstimator):
     def fit(self, features: Features) -> Self:
         lesson = Lesson(features)
         trainer = NetworkTrainer(
-            features, lesson.gold, len(lesson.labels), self.width, self.hidden, self.random_state
+            features,
+            lesson.gold,
+            len(lesson.labels),
+            padded(self.width),
+            padded(self.hidden),
+            self.random_state,
         )
         before, after = _passes(self.passes, lesson.gold, 10, 40)
         trainer.run(lesson.rehearsed, before, (1, 0.4))

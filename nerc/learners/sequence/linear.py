@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array
 from nerc.features.features import Features
 from nerc.hashing import build_table, find_all
-from nerc.learners.sequence.rows import WINDOW, add_row, sum_rows, sum_windows
+from nerc.kernels import kernel
+from nerc.learners.sequence.rows import WINDOW, add_row, sum_rows, sum_windows, words_near
 from nerc.learners.sequence.templates import Templates
 from nerc.storage import storable
 
@@ -30,8 +30,6 @@ class LinearScorer:
     weights : ndarray of shape (n_rows, padded width)
     state_weights : ndarray of shape (n_state_dimensions, padded width)
     steps : ndarray of shape (TRANSITIONS, width)
-    cutoff : float
-        A token is O without further ado when no base tags it and its words' best score is below this.
     """
 
     templates: Templates
@@ -41,28 +39,21 @@ class LinearScorer:
     weights: Array
     state_weights: Array
     steps: Array
-    cutoff: float
 
-    def score(self, features: Features, tokens: Array | None = None) -> tuple[Array, Array]:
-        """The given tokens, or else those that could be in an entity, and their scores."""
+    def score(self, features: Features, tokens: Array) -> Array:
+        """A row of scores for each of these tokens."""
         word_table, token_table, weights = self._tables
-        keys = self.templates.word_keys(features)
+        words, codes = words_near(tokens, features.sentences, features.corpus.word_ids, len(features.words))
+        keys = self.templates.word_keys(features).take(np.append(words, -1), 1)
         folded = _fold(find_all(word_table, keys.ravel()).reshape(keys.shape), self.word_rows, weights)
-        corpus, chosen = features.corpus, np.arange(len(features.sentences)) if tokens is None else tokens
-        scores = sum_windows(folded, corpus.word_ids, features.sentences, chosen)
+        scores = sum_windows(folded, codes, features.sentences, tokens)
         if features.states is not None and len(self.state_weights):
-            for at in range(0, len(chosen), _SLAB):
-                scores[at : at + _SLAB] += features.states[chosen[at : at + _SLAB]] @ self.state_weights
-        if tokens is None:
-            hopeful = _exceeds(scores, self.steps.shape[1], self.cutoff)
-            for name in features.bases:
-                hopeful |= features.tagged(name)
-            chosen = np.flatnonzero(hopeful)
-            scores = scores.take(chosen, 0)
-        keys = self.templates.token_keys(features, chosen)
+            for at in range(0, len(tokens), _SLAB):
+                scores[at : at + _SLAB] += features.states[tokens[at : at + _SLAB]] @ self.state_weights
+        keys = self.templates.token_keys(features, tokens)
         rows = find_all(token_table, keys.ravel()).reshape(keys.shape) + 1
         sum_rows(weights, np.ascontiguousarray(rows.T), scores)
-        return chosen, scores
+        return scores
 
     @cached_property
     def _tables(self) -> tuple[Array, Array, Array]:
@@ -79,11 +70,11 @@ class TokenTagger:
 
     def predict(self, features: Features) -> Array:
         """Each token's tag, as its place in ``names``."""
-        scores = self.scorer.score(features, np.arange(len(features.sentences)))[1][:, : len(self.names) - 1]
+        scores = self.scorer.score(features, np.arange(len(features.sentences)))[:, : len(self.names) - 1]
         return np.pad(scores, ((0, 0), (1, 0))).argmax(axis=1).astype(np.int32)
 
 
-@njit(cache=True)
+@kernel()
 def _fold(found: Array, word_rows: Array, weights: Array) -> Array:
     """One row of scores per distinct word and window position."""
     folded = np.zeros((found.shape[1] * WINDOW, weights.shape[1]), np.float32)
@@ -92,16 +83,6 @@ def _fold(found: Array, word_rows: Array, weights: Array) -> Array:
             key = found[template, word]
             if key >= 0:
                 for position in range(WINDOW):
-                    add_row(folded, word * WINDOW + position, weights, word_rows[key, position], 1.0)
+                    if word_rows[key, position]:
+                        add_row(folded, word * WINDOW + position, weights, word_rows[key, position], 1.0)
     return folded
-
-
-@njit(cache=True)
-def _exceeds(scores: Array, width: int, cutoff: float) -> Array:
-    result = np.empty(len(scores), np.bool_)
-    for i in range(len(scores)):
-        above = 0
-        for k in range(np.uint64(width)):
-            above += scores[i, k] > cutoff
-        result[i] = above > 0
-    return result

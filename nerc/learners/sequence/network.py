@@ -38,9 +38,8 @@ class NetworkScorer:
     def steps(self) -> Array:
         return self.layers["steps"]
 
-    def score(self, features: Features, tokens: Array | None = None) -> tuple[Array, Array]:
-        """The given tokens, or else all, and their scores."""
-        tokens = np.arange(len(features.sentences)) if tokens is None else tokens
+    def score(self, features: Features, tokens: Array) -> Array:
+        """A row of scores for each of these tokens, which are in order."""
         of_words = np.zeros((len(features.words), self.embeddings.shape[1]), np.float32)
         self._embed(self.templates.word_keys(features)[:, :-1], of_words)
         if features.vectors is not None and "vectors" in self.layers:
@@ -48,7 +47,7 @@ class NetworkScorer:
         scores = np.empty((len(tokens), self.layers["output"].shape[1]), np.float32)
         for at in range(0, len(tokens), _SLAB):
             scores[at : at + _SLAB] = self._score_slab(features, tokens[at : at + _SLAB], of_words)
-        return tokens, scores
+        return scores
 
     def _score_slab(self, features: Features, tokens: Array, of_words: Array) -> Array:
         start, stop = max(tokens[0] - REACH, 0), min(tokens[-1] + REACH + 1, len(features.sentences))

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from nerc.arrays import Array
+from nerc.kernels import kernel
 
 LANES = 16
 REACH = 2
@@ -46,14 +47,32 @@ def add_row(_: Any, target: Any, i: Any, source: Any, j: Any, scale: Any) -> Any
     return types.void(target, types.intp, source, types.intp, types.float32), generate
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def neighbour(sentences: Array, token: int, offset: int) -> int:
     """The token at an offset in the same sentence, or -1."""
     other = token + offset
-    return other if 0 <= other < len(sentences) and sentences[other] == sentences[token] else -1
+    inside = min(np.uint64(other), np.uint64(len(sentences) - 1))
+    same = (sentences[inside] == sentences[np.uint64(token)]) & (inside == np.uint64(other))
+    return (other + 1) * same - 1
 
 
-@njit(cache=True)
+@kernel()
+def words_near(tokens: Array, sentences: Array, words: Array, n_words: int) -> tuple[Array, Array]:
+    """The distinct words in these tokens' windows, and for each token there, its word's place among them."""
+    places, codes = np.full(n_words, -1, np.int32), np.zeros(len(words), np.int32)
+    found, count = np.empty(n_words, np.int32), 0
+    for token in tokens:
+        for offset in range(-REACH, REACH + 1):
+            other = neighbour(sentences, token, offset)
+            if other >= 0:
+                if places[words[other]] < 0:
+                    found[count], places[words[other]] = words[other], count
+                    count += 1
+                codes[other] = places[words[other]]
+    return found[:count], codes
+
+
+@kernel()
 def sum_rows(weights: Array, rows: Array, totals: Array) -> None:
     """Add ``weights[rows[i, k]]`` to ``totals[i]`` for every k. Row 0 stands for no feature."""
     for i in range(rows.shape[0]):
@@ -62,7 +81,7 @@ def sum_rows(weights: Array, rows: Array, totals: Array) -> None:
                 add_row(totals, i, weights, rows[i, k], 1.0)
 
 
-@njit(cache=True)
+@kernel()
 def sum_windows(folded: Array, codes: Array, sentences: Array, tokens: Array) -> Array:
     """For each token, the sum over its window of ``folded[WINDOW * code + position]``.
 

@@ -1,4 +1,4 @@
-"""A trained sequence tagger: scorers, the lattice, and the judge."""
+"""A trained sequence tagger: the sieve, scorers, the lattice, and the judge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from nerc.arrays import Array, strings, to_arrow
 from nerc.features.features import Features
 from nerc.learners.sequence.judge import Candidates, Judge
 from nerc.learners.sequence.lattice import Posterior, runs
+from nerc.learners.sequence.sieve import Sieve
 from nerc.storage import storable
 
 CANDIDATE_FLOOR = 0.03
@@ -20,28 +21,22 @@ class Scorer(Protocol):
     @property
     def steps(self) -> Array: ...
 
-    def score(self, features: Features, tokens: Array | None = None) -> tuple[Array, Array]: ...
+    def score(self, features: Features, tokens: Array) -> Array: ...
 
 
 Mixture = Sequence[tuple[Scorer, float]]
 
 
-def posterior(mixture: Mixture, features: Features, tokens: Array | None = None) -> tuple[Array, Posterior]:
-    """The weighted scorers' tag distribution, over the given tokens or those that the first one picks."""
-    scores, steps = [], []
-    for scorer, share in mixture:
-        tokens, part = scorer.score(features, tokens)
-        scores.append(part if share == 1 else part * np.float32(share))
-        steps.append(scorer.steps * np.float32(share))
-    assert tokens is not None
-    return tokens, Posterior(
-        sum(scores[1:], scores[0]), sum(steps[1:], steps[0]), runs(tokens, features.sentences)
-    )
+def posterior(mixture: Mixture, features: Features, tokens: Array) -> Posterior:
+    """The weighted scorers' tag distribution over these tokens, given that all others are O."""
+    scores = sum(scorer.score(features, tokens) * np.float32(share) for scorer, share in mixture)
+    steps = sum(scorer.steps * np.float32(share) for scorer, share in mixture)
+    return Posterior(np.asarray(scores), np.asarray(steps), runs(tokens, features.sentences))
 
 
-def candidates(mixture: Mixture, features: Features) -> Candidates:
-    tokens, distribution = posterior(mixture, features)
-    first, last, types, chances = distribution.spans(CANDIDATE_FLOOR)
+def candidates(sieve: Sieve | None, mixture: Mixture, features: Features) -> Candidates:
+    tokens = sieve(features) if sieve else np.arange(len(features.sentences))
+    first, last, types, chances = posterior(mixture, features, tokens).spans(CANDIDATE_FLOOR)
     return Candidates(tokens[first], tokens[last] + 1, types, chances)
 
 
@@ -58,19 +53,18 @@ class SequenceTagger:
     """
 
     labels: list[str]
+    sieve: Sieve | None
     mixture: Mixture
     judge: Judge
     strongest: pa.Table | None = None
     calibrated = True  # by the judge
 
     def predict(self, features: Features) -> pa.Table:
-        found = candidates(self.mixture, features)
+        found = candidates(self.sieve, self.mixture, features)
         chosen, chances = self.judge.choose(features, found)
         labels = strings(self.labels).take(to_arrow(found.types[chosen]))
         return features.corpus.spans_at(found.first[chosen], found.stop[chosen], labels, chances)
 
     def token_probabilities(self, features: Features) -> Array:
         """The first stage's probability of each BIOES tag, of shape (n_tokens, 1 + 4 * n_types)."""
-        return (
-            posterior(self.mixture, features, np.arange(len(features.sentences)))[1].tags().astype(np.float32)
-        )
+        return posterior(self.mixture, features, np.arange(len(features.sentences))).tags().astype(np.float32)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array, strings, to_numpy, whole
 from nerc.features.features import Features
-from nerc.hashing import hash_strings, mix
-from nerc.learners.sequence.rows import REACH, neighbour
+from nerc.hashing import EMPTY, hash_strings, mix
+from nerc.kernels import kernel
+from nerc.learners.sequence.rows import REACH, WINDOW, neighbour
 from nerc.storage import storable
 
 Part = tuple[str, int]  # a column of the words or tokens table, and an offset from the token
@@ -44,7 +44,6 @@ CONJUNCTIONS: tuple[tuple[Part, ...], ...] = (
     (("gazetteer", 1),),
 )
 NOT_EMBEDDED = {"word", "prefix1", "prefix4", "suffix1", "suffix5"}
-_NOTHING = np.uint64(0xCBF29CE484222325)  # the hash of the empty string
 
 
 @storable
@@ -148,7 +147,7 @@ def describe(features: Features, template: tuple[Part, ...], token: int) -> str:
     return " & ".join(parts)
 
 
-@njit(cache=True)
+@kernel()
 def _token_keys(
     hashes: Array,
     starts: Array,
@@ -159,16 +158,23 @@ def _token_keys(
     parts: Array,
     salts: Array,
 ) -> Array:
-    keys = np.empty((len(parts), len(tokens)), np.uint64)
+    near = np.empty((WINDOW, len(tokens)), np.int32)
+    for position in range(WINDOW):
+        for i in range(len(tokens)):
+            near[position, i] = neighbour(sentences, tokens[i], position - REACH)
+    keys, values = np.empty((len(parts), len(tokens)), np.uint64), np.empty(len(tokens), np.uint64)
     for t in range(len(parts)):
-        keys[t] = salts[t]
+        out = keys[t]
+        out[:] = salts[t]
         for p in range(parts.shape[1]):
             column, offset = parts[t, p, 0], parts[t, p, 1]
             if column < 0:
                 break
-            values, code_row, out = hashes[starts[column] :], codes[code_rows[column]], keys[t]
+            # Loops without branches, which the compiler can vectorise.
+            known, code_row, others = hashes[starts[column] :], codes[code_rows[column]], near[offset + REACH]
             for i in range(len(tokens)):
-                other = neighbour(sentences, tokens[i], offset)
-                value = values[np.uint32(code_row[np.uint64(other)])] if other >= 0 else np.uint64(1)
-                out[i] = mix(out[i], value) if out[i] and value != _NOTHING else np.uint64(0)
+                values[i] = known[np.uint32(code_row[np.uint32(max(others[i], 0))])]
+            for i in range(len(tokens)):
+                value = values[i] if others[i] >= 0 else np.uint64(1)
+                out[i] = mix(out[i], value) * np.uint64((out[i] != 0) & (value != EMPTY))
     return keys

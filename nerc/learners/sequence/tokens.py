@@ -13,7 +13,7 @@ from nerc.learners.sequence.linear import TokenTagger
 
 
 class TokenClassifier(BaseEstimator):
-    """A multiclass linear SVM over the sequence tagger's features. See ``StructuredSVM`` for the parameters."""
+    """A multiclass linear SVM over the sequence tagger's features, with ``StructuredSVM``'s parameters."""
 
     def __init__(
         self, *, passes: int = 5, margin: float = 15.0, dropout: float = 0.2, random_state: int = 0
