@@ -80,7 +80,7 @@ class C45Classifier(SymbolicClassifier):
         names = ("feature", "cut", "children", "value", "counts")
         return classify(codes, *(self.tree_[name] for name in names))
 
-    def _rules(self) -> list[tuple[list[Condition], Array]]:
+    def premises(self) -> list[tuple[list[Condition], Array]]:
         """A rule per leaf, the best supported first."""
         tree = self.tree_
         paths: list[list[Condition]] = [[]]

@@ -69,7 +69,7 @@ class CN2Classifier(SymbolicClassifier):
         self.conditions_ = np.array(conditions, np.int32).reshape(-1, 4)
         self.counts_ = np.array([*counts, search.classes(left if len(left) else np.arange(len(y)))])
 
-    def _rules(self) -> list[tuple[list[Condition], Array]]:
+    def premises(self) -> list[tuple[list[Condition], Array]]:
         rules: list[tuple[list[Condition], Array]] = [([], counts) for counts in self.counts_]
         for rule, feature, test, code in self.conditions_.tolist():
             rules[rule][0].append((feature, test, code))
@@ -78,7 +78,7 @@ class CN2Classifier(SymbolicClassifier):
     def _probabilities(self, codes: Array) -> Array:
         result = np.zeros((codes.shape[1], len(self.classes_)))
         left = np.arange(len(result))
-        for conditions, counts in self._rules():
+        for conditions, counts in self.premises():
             covered = _covered(codes, conditions, left)
             result[covered] = (counts + 1) / (counts + 1).sum()
             left = np.setdiff1d(left, covered, assume_unique=True)

@@ -1,6 +1,6 @@
 """What C4.5 and CN2 share: symbolic input with missing values, and output as rules that a person can read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -46,7 +46,7 @@ class SymbolicClassifier(ClassifierMixin, BaseEstimator):
     def _probabilities(self, codes: Array) -> Array:
         raise NotImplementedError
 
-    def _rules(self) -> list[tuple[list[Condition], Array]]:
+    def premises(self) -> list[tuple[list[Condition], Array]]:
         """Each rule's conditions and the weight of each class that it covers, in reading order."""
         raise NotImplementedError
 
@@ -76,14 +76,15 @@ class SymbolicClassifier(ClassifierMixin, BaseEstimator):
         else:
             raise ValueError(f"numeric_features is 'auto', 'all' or a list, not {self.numeric_features!r}.")
         self.values_ = [v if numeric else v[v >= 0] for v, numeric in zip(distinct, self.numeric_)]
-        self._fit(self._encode(X), y, np.array(weights))
+        self._fit(self._encode(X, range(X.shape[1])), y, np.array(weights))
+        self.tested_ = sorted({feature for conditions, _ in self.premises() for feature, _, _ in conditions})
         return self
 
-    def _encode(self, X: Array) -> Array:
-        """Codes of shape (features, cases). A symbol that training never met is missing."""
-        codes = np.empty(X.shape[::-1], np.int32)
-        for j, values in enumerate(self.values_):
-            column = np.ascontiguousarray(X[:, j])
+    def _encode(self, X: Array, features: Iterable[int]) -> Array:
+        """Codes of shape (features, cases), for these features. A symbol unknown to training is missing."""
+        codes = np.zeros(X.shape[::-1], np.int32)
+        for j in features:
+            values, column = self.values_[j], np.ascontiguousarray(X[:, j])
             place = np.searchsorted(values, column)
             known = column == (column if self.numeric_[j] else np.append(values, np.nan)[place])
             codes[j] = np.where(known, place, MISSING)
@@ -92,7 +93,7 @@ class SymbolicClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
-        return self._probabilities(self._encode(X))
+        return self._probabilities(self._encode(X, self.tested_))
 
     def predict(self, X: Any) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
@@ -129,7 +130,7 @@ class SymbolicClassifier(ClassifierMixin, BaseEstimator):
                 float(counts.sum()),
                 float(counts.max() / counts.sum()),
             )
-            for conditions, counts in self._rules()
+            for conditions, counts in self.premises()
         ]
 
     def readable(

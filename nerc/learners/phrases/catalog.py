@@ -29,9 +29,10 @@ def _phrases(settings: Settings, classifier: Any, words: int) -> Any:
 
 
 def _tree(settings: Settings) -> Any:
-    from sklearn.tree import DecisionTreeClassifier
+    from nerc.learners.estimators.c45 import C45Classifier
 
-    tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=150, min_samples_leaf=3)
+    # Pruned far harder than C4.5's default, which both scores better here and stays short enough to read.
+    tree = C45Classifier(confidence=0.005, min_cases=6, numeric_features="all")
     return _phrases(settings, tree, words=0)
 
 
