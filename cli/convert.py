@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(
             f"{output.path} exists. With several inputs the output must be new, in case it is one of them."
         )
-    corpus = formats.read(args.input, **reading_options(args))
+    corpus = formats.read(args.input, **reading_options(args), **output.reading_hints(args.input))
     losses = formats.write(corpus, args.output, args.to)
     for warning in formats.warnings(corpus) + losses:
         print(f"Warning: {warning}", file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import Any
 _FLAGS = {
     "format": (
         "NAME",
-        "conll, csv, muc, brat, jsonl, doccano, labelstudio, prodigy, hf, parquet, docbin or text",
+        "conll, csv, muc, slashed, brat, jsonl, doccano, labelstudio, prodigy, hf, parquet, docbin or text",
     ),
     "encoding": ("NAME", "the text encoding, if it is not UTF-8"),
     "labels": ("NAMES", "the names of integer tags, in order: O,B-PER,... or a file with one per line"),

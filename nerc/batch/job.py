@@ -74,7 +74,7 @@ class TagJob:
         opened = source_files(files)
         target.refuse_to_replace(opened)
         set_aside.refuse_to_replace(opened)
-        options = ReadOptions(**(reading or {}), annotations=False, expect_tokens=target.format == "conll")
+        options = ReadOptions(**(reading or {}), annotations=False, **target.reading_hints(inputs))
         tagging = Tagging(model, tuple(base or ()), min_score or 0.0, target)
         tagging.load()
         return cls(tagging, files, options, set_aside.path)

@@ -68,9 +68,10 @@ def _test_warnings(corpus: Corpus, test: Corpus) -> list[str]:
     ]
     documents, share = overlap(corpus, test)
     if share > HARMLESS_OVERLAP or (documents and not test.continues.any()):
+        whole_ones = f", including {documents:,} of its {_count(len(test), 'document')}" * bool(documents)
         lines.append(
-            f"The test set overlaps the training data, which flatters its score: {documents:,} of its "
-            f"{_count(len(test), 'document')}, and {share:.1%} of its text, also occur in training"
+            "The test set overlaps the training data, which flatters its score: "
+            f"{share:.1%} of its text also occurs in training{whole_ones}"
         )
     return lines
 

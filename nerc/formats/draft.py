@@ -219,7 +219,12 @@ def _note_cut_words(corpus: Corpus, spans: pa.Table, notes: Notes) -> None:
             word = text[max(at - 30, 0) : at].split()[-1] + text[at : at + 30].split()[0]
             shifted = "\r\n" in text[:at] or max(text[:at]) > "\uffff"
             hint = " (after CRLF or emoji, so --offsets may be needed)" * shifted
-            if not shifted and verb == "ends" and not text[at + 1 : at + 2].isalnum():
+            if (
+                not shifted
+                and verb == "ends"
+                and 2 * len(rows) >= len(spans)
+                and not text[at + 1 : at + 2].isalnum()
+            ):
                 hint = " (is the end offset inclusive?)"
             yield f"{where} {verb} inside the word {shown(word)}{hint}"
 

@@ -1,5 +1,6 @@
 """What a reader or writer recognised, repaired and left out: counted, with the first few places."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
@@ -105,9 +106,9 @@ def messages(findings: dict[str, dict[str, Any]], kinds: dict[str, str] = WARNIN
 
 
 def without_repeats(places: list[str]) -> Iterable[str]:
-    """The places, naming a file only where it changes."""
-    previous = None
+    """The places, naming a file or its folder only where that changes."""
+    previous, folder = None, ""
     for text in places:
         source, mark, rest = text.partition(", line ")
-        yield f"line {rest}" if mark and source == previous else text
-        previous = source
+        yield f"line {rest}" if mark and source == previous else text.removeprefix(folder)
+        previous, folder = source, "".join(re.split("[:,] ", text)[0].rpartition("/")[:2])

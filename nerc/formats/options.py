@@ -8,7 +8,7 @@ from pathlib import Path
 from nerc.errors import UserError
 
 FORMATS = (
-    *("conll", "conllu", "csv", "muc", "brat", "text", "parquet", "docbin"),
+    *("conll", "conllu", "csv", "muc", "slashed", "brat", "text", "parquet", "docbin"),
     *("jsonl", "doccano", "labelstudio", "prodigy", "hf"),
 )
 UNITS = ("codepoint", "utf16", "grapheme", "utf8")
@@ -48,6 +48,8 @@ class ReadOptions:
         False for text that is about to be tagged: every record is kept, annotated or not.
     expect_tokens : bool
         Whether a ``.txt`` file with the same number of words on every line is a column file.
+    whole_texts : bool
+        Whether each of several text files is one document under its own name, as brat has them.
     """
 
     format: str | None = None
@@ -59,6 +61,7 @@ class ReadOptions:
     tag_column: str | None = None
     annotations: bool = True
     expect_tokens: bool = False
+    whole_texts: bool = False
 
     def __post_init__(self) -> None:
         if self.format is not None:

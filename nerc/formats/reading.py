@@ -106,8 +106,9 @@ def pieces(files: list[Path], options: ReadOptions, size: int | None) -> Iterato
         name = os.fsencode(os.path.relpath(file, root)).decode(errors="replace").replace(os.sep, "/")
         if options.format == "text" and extension(file) == ".ann":
             file = sibling(file, ".txt") or file
+        stem = os.path.splitext(name.removesuffix(".gz"))[0]
         if _is_brat(file, options):
-            pairs.append(brat.load(file, os.path.splitext(name.removesuffix(".gz"))[0], options))
+            pairs.append(brat.load(file, stem, options))
             held += len(pairs[-1].text.data)
             last = position + 1 == len(files) or not _is_brat(files[position + 1], options)
             if last or (size and held >= size):
@@ -117,10 +118,13 @@ def pieces(files: list[Path], options: ReadOptions, size: int | None) -> Iterato
         with Source(file, options.encoding) as source:
             if size is None:
                 source.refuse_if_too_large()
-            if len(source.raw_head) < 1000 and not source.head.strip():
+            empty = len(source.raw_head) < 1000 and not source.head.strip()
+            kind = "text" if empty else recognise(source, options)
+            if kind == "text" and options.whole_texts and text.is_short(source):
+                yield Piece(text.whole(source, stem), source.name, "", 0)
                 continue
             first = 0
-            for part in READERS[recognise(source, options)](source, options, size):
+            for part in () if empty else READERS[kind](source, options, size):
                 yield Piece(part, source.name, f"{name}:" if len(files) > 1 else "", first)
                 first += part.records
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -18,7 +18,7 @@ from nerc.corpus.spans import in_order
 from nerc.errors import UserError
 from nerc.formats.notes import Notes, messages
 from nerc.formats.options import format_name
-from nerc.formats.sources import STDIN, extension
+from nerc.formats.sources import STDIN, Paths, extension
 from nerc.formats.writers import brat, columns, html, jsonl, muc, parquet
 from nerc.formats.writers.job import Job
 
@@ -95,6 +95,15 @@ class Output:
                 raise UserError(
                     f"{self.path} is also an input, and would be overwritten. Name another output."
                 )
+
+    def reading_hints(self, inputs: Paths) -> dict[str, Any]:
+        """What this output says about how text files are meant, as keywords of ``ReadOptions``."""
+        given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+        one_file = len(given) == 1 and (Path(given[0]).expanduser().is_file() or Path(given[0]) == STDIN)
+        return {
+            "expect_tokens": self.format == "conll",
+            "whole_texts": self.format == "brat" and not one_file,
+        }
 
     def render(self, corpus: Corpus, notes: Notes) -> pa.Table:
         return WRITERS[self.format].render(corpus.with_spans(in_order(corpus.spans)), self.job, notes)

@@ -166,6 +166,16 @@ def test_a_mistake_gets_a_message_and_leaves_nothing(arguments, message, tag, ca
     assert os.listdir() == ["in.jsonl"] and Path("in.jsonl").read_bytes() == before
 
 
+def test_a_folder_of_texts_gives_a_brat_pair_per_file(tag):
+    texts = {"a": "\ufeffTom Hale rows.\r\n\r\nTom Hale rests.\n".encode(), "empty": b""}
+    Path("notes").mkdir()
+    for name, data in texts.items():
+        Path("notes", f"{name}.txt").write_bytes(data)
+    assert tag("notes", "-o", "tagged") == 0
+    assert {path.stem: path.read_bytes() for path in Path("tagged").glob("*.txt")} == texts
+    assert " 1 9\tTom Hale\n" in Path("tagged/a.ann").read_text()
+
+
 def test_min_score_keeps_the_surer_entities(tag):
     tag("in.jsonl", "-o", "all.jsonl", "--workers", 1)
     scores = sorted(span["score"] for row in read_lines("all.jsonl") for span in row["spans"])

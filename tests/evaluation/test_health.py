@@ -25,7 +25,7 @@ def test_check_names_each_fault(tmp_path, capsys):
         "differ only in case or punctuation: PER and per",
         "'Skarn' (LOC 1, ORG 1)",
         "SHIP has no training examples",
-        "1 of its 2 documents, and 50.0% of its text",
+        "50.0% of its text also occurs in training, including 1 of its 2 documents",
     ):
         assert expected in printed
 
