@@ -6,12 +6,12 @@ Each run plants 200 errors of one kind in the first 7,000 sentences. The corpus'
 both rankings, so the figures are lower bounds. Needs the package cleanlab.
 """
 
+import argparse
 import os
-import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from cleanlab.token_classification.rank import get_label_quality_scores
 
 import nerc
 from nerc.arrays import ranges, strings, to_numpy
@@ -19,10 +19,12 @@ from nerc.corpus.spans import in_order
 from nerc.corpus.tags import encode
 from nerc.evaluation.matching import label_codes
 from nerc.features.frontend import Frontend
-from nerc.review.audit import KINDS, out_of_fold_probabilities, rank_errors
+from nerc.review.audit import out_of_fold_probabilities, rank_errors
+from nerc.review.findings import KINDS
 from nerc.settings import Settings
 
 SENTENCES, PLANTED = 7000, 200
+CORPORA = ("kaggle_ner_csv/ner_dataset.csv", "conll2002/esp.train")
 
 
 def plant(corpus, kind, rng):
@@ -81,6 +83,8 @@ def measure(first, stop, planted, n_tokens):
 
 def cleanlab_rankings(corpus, probabilities):
     """Tokens from worst to best under each of cleanlab's scores, over BIOES tags and over merged types."""
+    from cleanlab.token_classification.rank import get_label_quality_scores
+
     tags, edges = encode(corpus, corpus.spans, corpus.labels), corpus.sentence_edges[1:-1]
     merged = np.add.reduceat(probabilities, [0, *range(1, probabilities.shape[1], 4)], axis=1)
     for labels, chances in ((tags, probabilities), ((tags + 3) // 4, merged)):
@@ -107,26 +111,29 @@ def first_sentences(path):
     return corpus.take(np.arange(last + 1))
 
 
+def trial(clean, frontend, kind, seed):
+    """The two measures for nerc, and the best of each over cleanlab's variants."""
+    corpus, planted = plant(clean, kind, np.random.default_rng(seed))
+    features, size = frontend(corpus), len(corpus.tokens)
+    probabilities = out_of_fold_probabilities(features, "svm", Settings(), 5)
+    ours = measure(*corpus.token_ranges(rank_errors(features, probabilities)), planted, size)
+    rankings = (one_row_per_entity(tokens, corpus) for tokens in cleanlab_rankings(corpus, probabilities))
+    return (*ours, *np.max([measure(tokens, tokens + 1, planted, size) for tokens in rankings], axis=0))
+
+
 def main():
-    names = sys.argv[1:] or ["conll2002/esp.train", "kaggle_ner_csv/ner_dataset.csv"]
-    print("corpus, kind: planted in the top 200 and average precision, of nerc | of cleanlab's best variant")
-    for name in names:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=CORPORA, metavar="CORPUS")
+    parser.add_argument("--kinds", nargs="+", default=KINDS, choices=KINDS)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1], help="0 was used to choose the settings")
+    args = parser.parse_args()
+    print("corpus, kind, seed: planted in the top 200 and average precision, of nerc | of cleanlab")
+    for name in args.corpora:
         clean = first_sentences(Path(os.environ["NERC_CORPORA"]) / name)
         frontend = Frontend.build(clean, Settings())
-        for kind in KINDS:
-            corpus, planted = plant(clean, kind, np.random.default_rng(0))
-            features = frontend(corpus)
-            probabilities = out_of_fold_probabilities(features, "svm", Settings(), 5)
-            ours = measure(
-                *corpus.token_ranges(rank_errors(features, probabilities)), planted, len(probabilities)
-            )
-            rankings = (
-                one_row_per_entity(tokens, corpus) for tokens in cleanlab_rankings(corpus, probabilities)
-            )
-            theirs = np.max([measure(t, t + 1, planted, len(probabilities)) for t in rankings], axis=0)
-            print(
-                f"{name}, {kind}: {ours[0]:.1%} {ours[1]:.3f} | {theirs[0]:.1%} {theirs[1]:.3f}", flush=True
-            )
+        for kind, seed in product(args.kinds, args.seeds):
+            figures = "{:.1%} {:.3f} | {:.1%} {:.3f}".format(*trial(clean, frontend, kind, seed))
+            print(f"{name}, {kind}, {seed}: {figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ class Simulation:
         tagger, rows, scores = Rules.build(self.lang), [], []
         text = self.text.with_spans(self.text.spans[:0])
         for tokens in sizes:
-            picked = suggest(tagger, text, 3000, strategy=strategy).fingerprints.tolist()
+            picked = suggest(tagger, text, 3000, strategy=strategy if rows else None).fingerprints.tolist()
             rows = self.within(rows + [self.row[key] for key in picked], tokens)
             tagger, f1 = self.train(rows, seed)
             scores.append(f1)

@@ -7,9 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from nerc.tasks import store
-from nerc.tasks.comparison import Prepared, Trial
-from nerc.tasks.preparation import read_folds
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
@@ -17,6 +14,10 @@ from nerc.features.features import Features
 from nerc.models.model import load
 from nerc.models.training import fit_models
 from nerc.review.curve import SHARES, predict_fold
+from nerc.tasks import store
+from nerc.tasks.comparison import Prepared, Trial
+from nerc.tasks.preparation import read_folds
+from nerc.tasks.request import Request
 
 
 @task(
@@ -77,13 +78,23 @@ def write_report(trial: Trial) -> Path:
             base,
             _explanations(trial),
             _curve(trial.curve or []),
-            prepared.facts["warnings"],
+            [*_caveats(trial.request), *prepared.facts["warnings"]],
         )
         (draft / "report.html").write_text(training_report(run), "utf-8")
 
     inputs = (*(result.folder for result in trial.results.values()), *(trial.curve or ()))
-    stage = store.stage("report", trial.request.name, prepared.facts, trial.model.parent, *inputs)
+    stage = store.stage(
+        "report", trial.request.name, prepared.facts, _caveats(trial.request), trial.model.parent, *inputs
+    )
     return store.cached(stage, make) / "report.html"
+
+
+def _caveats(request: Request) -> list[str]:
+    if request.bootstraps:
+        return ["The rules made these labels: cross-validation measures agreement with them, not accuracy."]
+    if not request.corpus:
+        return ["The bundled sample is model-written and model-labelled: its scores are not results."]
+    return []
 
 
 def _predictions(trial: Trial, part: str) -> dict[str, pa.Table]:

@@ -24,6 +24,8 @@ from nerc.settings import Settings
 log = logging.getLogger(__name__)
 TYPE, MISSED, SPURIOUS, BOUNDARY = range(4)
 MODELS = ("svm", "mlp", "ensemble")
+_FURTHER = 0.3  # how much rarer a slip of the edges gets with each further token
+_DOUBT = 5e-4  # no model can rule out an unusual name more firmly than this
 _PLAIN_SHARE = 0.7  # of all tokens: those that are least like part of an entity
 
 
@@ -131,11 +133,19 @@ def _rivals(sites: Sites, extents: pa.Table, anything: Array) -> list[Array]:
     retyped = sites.types[own].argmax(axis=1) != sites.given[own]
     contested, nearby = overlapping(extents.take(own), extents)
     contested, nearby = (rows[own[contested] != nearby] for rows in (own[contested], nearby))
+    moved = abs(sites.first[nearby] - sites.first[contested]) + abs(
+        sites.stop[nearby] - sites.stop[contested]
+    )
     challenges = (
         (TYPE, own, own, retyped * (1 - chance) / chance),
         (MISSED, unmarked, unmarked, sites.entity[unmarked] / sites.nothing[unmarked]),
         (SPURIOUS, own, own, (1 - anything) / anything),
-        (BOUNDARY, contested, nearby, sites.entity[nearby] / sites.entity[contested]),
+        (
+            BOUNDARY,
+            contested,
+            nearby,
+            _FURTHER ** (moved - 1) * sites.entity[nearby] / (sites.entity[contested] + _DOUBT),
+        ),
     )
     return [np.concatenate(parts) for parts in zip(*(np.broadcast_arrays(*entry) for entry in challenges))]
 

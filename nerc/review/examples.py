@@ -7,20 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from nerc.arrays import Array, to_arrow, to_numpy
-from nerc.corpus import Corpus
+from nerc.corpus import Corpus, span_table
+from nerc.corpus.spans import in_order
 from nerc.evaluation import matching
 from nerc.evaluation.alignment import location
 from nerc.review.highlight import Piece, around, pieces
 
-ERROR_KINDS = ("missed", "spurious", "boundary", "type")
-# A prediction that is wrong in both extent and type counts as a boundary error.
-_KIND = {
-    matching.MISSED: "missed",
-    matching.SPURIOUS: "spurious",
-    matching.BOUNDARY: "boundary",
-    matching.TYPE_AND_BOUNDARY: "boundary",
-    matching.TYPE: "type",
-}
+_REACH = 48  # so that most passages fit on a line
 Span = dict[str, Any]
 
 
@@ -45,7 +38,7 @@ def example(
 ) -> Example:
     spans = [span for version in versions.values() for span in version]
     start = min(span["start"] for span in spans)
-    text, offset = around(texts[doc], start, max(span["end"] for span in spans))
+    text, offset = around(texts[doc], start, max(span["end"] for span in spans), _REACH)
     return Example(
         kind,
         sorted({span["label"] for span in spans}),
@@ -56,19 +49,27 @@ def example(
 
 
 def errors(corpus: Corpus, predicted: pa.Table, limit: int) -> tuple[dict[str, int], list[Example]]:
-    """The number of errors of each kind, and up to ``limit`` of each, spread evenly over the corpus."""
-    gold_rows, predicted_rows, kinds = matching.match(corpus.spans, predicted)
-    counts, found, texts = {}, [], corpus.documents["text"].to_pylist()
-    for kind in ERROR_KINDS:
-        rows = np.flatnonzero(np.isin(kinds, [code for code, name in _KIND.items() if name == kind]))
-        counts[kind] = len(rows)
-        for rank, row in enumerate(_spread(rows, limit)):
-            gold, guess = _row(corpus.spans, gold_rows[row]), _row(predicted, predicted_rows[row])
-            found.append(
-                (rank, example(corpus, texts, kind, (gold + guess)[0]["doc"], {"gold": gold, "model": guess}))
-            )
-    # The kinds take turns, so that the first screen shows them all.
-    return counts, [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
+    """The number of errors of each kind, and up to ``limit`` of each, spread evenly over the corpus.
+
+    A name cut in two, or two names run together, is one boundary error.
+    """
+    gold = corpus.spans
+    gold_rows, predicted_rows, kinds = matching.match(gold, predicted)
+    moved = np.isin(kinds, (matching.BOUNDARY, matching.TYPE_AND_BOUNDARY))
+    stretches = _covering(
+        gold.take(to_arrow(gold_rows[moved])), predicted.take(to_arrow(predicted_rows[moved]))
+    )
+
+    def apart(spans: pa.Table, rows: Array) -> pa.Table:
+        return spans.take(to_arrow(np.setdiff1d(rows, matching.overlapping(spans, stretches)[0])))
+
+    groups = {
+        "missed": apart(gold, gold_rows[kinds == matching.MISSED]),
+        "spurious": apart(predicted, predicted_rows[kinds == matching.SPURIOUS]),
+        "boundary": stretches,
+        "type": gold.take(to_arrow(gold_rows[kinds == matching.TYPE])),
+    }
+    return _listed(corpus, groups, {"gold": gold, "model": predicted}, limit)
 
 
 def changes(
@@ -82,34 +83,40 @@ def changes(
     gold = corpus.spans
     had, has = matching.hits(gold, base)[0], matching.hits(gold, predicted)[0]
 
-    def alone(spans: pa.Table, other: pa.Table) -> Array:
+    def alone(spans: pa.Table, other: pa.Table) -> pa.Table:
         touching = np.concatenate([matching.overlapping(spans, table)[0] for table in (gold, other)])
-        return np.setdiff1d(np.arange(len(spans)), touching)
+        return spans.take(to_arrow(np.setdiff1d(np.arange(len(spans)), touching)))
 
     groups = {
-        "fixed": (gold, np.flatnonzero(has & ~had)),
-        "broke": (gold, np.flatnonzero(had & ~has)),
-        "dropped": (base, alone(base, predicted)),
-        "invented": (predicted, alone(predicted, base)),
+        "fixed": gold.filter(to_arrow(has & ~had)),
+        "broke": gold.filter(to_arrow(had & ~has)),
+        "dropped": alone(base, predicted),
+        "invented": alone(predicted, base),
     }
+    return _listed(corpus, groups, {"gold": gold, "base": base, "model": predicted}, limit)
+
+
+def _listed(
+    corpus: Corpus, groups: dict[str, pa.Table], versions: dict[str, pa.Table], limit: int
+) -> tuple[dict[str, int], list[Example]]:
+    """The size of each group of places, and what each version has at a sample of them."""
     found, texts = [], corpus.documents["text"].to_pylist()
-    for kind, (table, rows) in groups.items():
-        chosen = table.take(to_arrow(_spread(rows, limit)))
-        tables = {"gold": gold, "base": base, "model": predicted}
-        touching = {name: matching.overlapping(chosen, spans) for name, spans in tables.items()}
+    for kind, places in groups.items():
+        rows = np.linspace(0, len(places) - 1, min(limit, len(places))).round().astype(np.int64)
+        chosen = in_order(places).take(to_arrow(rows))
+        touching = {name: matching.overlapping(chosen, spans) for name, spans in versions.items()}
         for rank, doc in enumerate(to_numpy(chosen["doc"]).tolist()):
-            versions = {
-                name: tables[name].take(to_arrow(others[own == rank])).to_pylist()
+            here = {
+                name: versions[name].take(to_arrow(others[own == rank])).to_pylist()
                 for name, (own, others) in touching.items()
             }
-            found.append((rank, example(corpus, texts, kind, doc, versions)))
-    counts = {kind: len(rows) for kind, (_, rows) in groups.items()}
-    return counts, [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
+            found.append((rank, example(corpus, texts, kind, doc, here)))
+    # The kinds take turns, so that the first screen shows them all.
+    found.sort(key=lambda pair: pair[0])
+    return {kind: len(places) for kind, places in groups.items()}, [entry for _, entry in found]
 
 
-def _row(spans: pa.Table, row: int) -> list[Span]:
-    return spans.slice(row, 1).to_pylist() if row >= 0 else []
-
-
-def _spread(rows: Array, limit: int) -> Array:
-    return rows if len(rows) <= limit else rows[np.linspace(0, len(rows) - 1, limit).astype(np.int64)]
+def _covering(left: pa.Table, right: pa.Table) -> pa.Table:
+    """For each row, the span from the earlier start to the later end."""
+    starts, ends = ([to_numpy(spans[edge]) for spans in (left, right)] for edge in ("start", "end"))
+    return span_table(to_numpy(left["doc"]), np.minimum(*starts), np.maximum(*ends), left["label"])

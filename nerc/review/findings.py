@@ -24,6 +24,7 @@ COLUMNS = (
     *("suggested_start", "suggested_end", "suggested_text", "context", "source", "line", "record"),
 )
 PAGE_ROWS = 2000
+_REACH = 90
 # What a spreadsheet takes for a formula, at the start of a cell. Where the list separator is a semicolon
 # or a tab, a cell may also start after one of those, or after a line break.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@＝＋－＠])""")
@@ -40,7 +41,7 @@ def rows(corpus: Corpus, findings: pa.Table) -> Iterator[dict[str, Any]]:
             "text": text[start:end],
             "score": round(row["score"], 4),
             "suggested_text": text[row["suggested_start"] : row["suggested_end"]],
-            "context": " ".join(around(text, start, end)[0].split()),
+            "context": " ".join(around(text, start, end, _REACH)[0].split()),
             "source": source,
             "line": line if line > 0 else None,
             "record": -line if line < 0 else None,

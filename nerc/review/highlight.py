@@ -1,5 +1,6 @@
 """Text with its entities highlighted, for a browser or a notebook."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,7 +14,6 @@ from nerc.review.templates import template
 PAGE_END = "</main></body></html>\n"
 PREVIEW_DOCUMENTS = 10
 PREVIEW_CHARACTERS = 2000
-_CONTEXT = 90
 
 
 class Piece(NamedTuple):
@@ -25,24 +25,27 @@ class Piece(NamedTuple):
 
 
 def pieces(text: str, spans: Iterable[dict[str, Any]], offset: int = 0) -> list[Piece]:
-    """Text that starts at ``offset``, cut at the edges of spans that are in order and do not overlap."""
+    """Text that starts at ``offset``, cut at the edges of spans in order. Inner spans do not show."""
     result, done = [], 0
     for span in spans:
         start, end = max(span["start"] - offset, done), span["end"] - offset
-        result += [Piece(text[done:start]), Piece(text[start:end], span["label"], span.get("score"))]
-        done = end
+        if end > start:
+            result += [Piece(text[done:start]), Piece(text[start:end], span["label"], span.get("score"))]
+            done = end
     return [piece for piece in (*result, Piece(text[done:])) if piece.text]
 
 
-def around(text: str, start: int, end: int) -> tuple[str, int]:
-    """A span's text with some whole words either side, and the offset at which that excerpt starts."""
-    low = max(start - _CONTEXT, 0)
-    before, inside, after = text[low:start], text[start:end], text[end : end + _CONTEXT]
-    if low:
-        before = before.split(" ", 1)[-1]
-    if len(after) == _CONTEXT:
-        after = after.rsplit(" ", 1)[0]
-    return before + inside + after, start - len(before)
+def around(text: str, start: int, end: int, reach: int) -> tuple[str, int]:
+    """A span's text with whole words within ``reach`` either side, and the offset at which that starts.
+
+    An ellipsis stands where the text is cut.
+    """
+    before, after = text[max(start - reach, 0) : start], text[end : end + reach]
+    if start > reach:
+        before = "… " + re.split(r"\s", before, maxsplit=1)[-1]
+    if end + reach < len(text):
+        after = re.sub(r"\s\S*\Z", "", after) + " …"
+    return before + text[start:end] + after, start - len(before)
 
 
 def page_start(title: str) -> str:

@@ -40,6 +40,10 @@ class Strategy:
     overhead: int = 1
 
 
+# The rules are as unsure of a name at its hundredth mention as at its first, which would favour datelines.
+FOR_RULES = Strategy(repeat=0.4, overhead=4)
+
+
 def best_first(edges: Array, words: Array, doubt: Array, totals: Array, strategy: Strategy) -> Iterator[int]:
     """Sentences in the order in which to label them.
 

@@ -13,7 +13,7 @@ from nerc.errors import UserError
 from nerc.evaluation.overlap import sentence_hashes
 from nerc.hashing import hash_strings
 from nerc.models.model import Model
-from nerc.review.selection import BUCKETS, Strategy, best_first, worth_alone
+from nerc.review.selection import BUCKETS, FOR_RULES, Strategy, best_first, worth_alone
 from nerc.review.sentences import by_sentence, sentence_extents
 from nerc.rules import Rules
 
@@ -45,7 +45,8 @@ def suggest(
         raise UserError(f"The number of sentences must be 1 or more, not {count}.")
     if unknown := sorted(set(types or ()) - set(tagger.labels)):
         raise UserError(f"The tagger has no type {unknown[0]!r}. Its types are: {', '.join(tagger.labels)}.")
-    strategy, limit = strategy or Strategy(), max(SHORTLIST, 10 * count)
+    strategy = strategy or (FOR_RULES if isinstance(tagger, Rules) else Strategy())
+    limit = max(SHORTLIST, 10 * count)
     done = np.concatenate([np.zeros(0, np.uint64), *map(_fingerprints, skip)])
     totals, held = np.zeros(BUCKETS), list[Corpus]()
     for part in [text] if isinstance(text, Corpus) else text:

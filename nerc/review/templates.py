@@ -1,5 +1,6 @@
 """The templates in ``data/``. Every value is escaped, so corpus text stays text."""
 
+import os
 import zlib
 from functools import cache
 
@@ -26,6 +27,7 @@ def template(name: str) -> Template:
     environment.filters |= {
         "hue": hue,
         "percent": lambda share: f"{100 * share:.1f}",
+        "basename": os.path.basename,
         "number": lambda count: f"{count:,}",
     }
     return environment.get_template(name)
