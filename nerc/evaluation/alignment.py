@@ -7,21 +7,20 @@ import pyarrow as pa
 
 from nerc.arrays import Array, to_numpy
 from nerc.corpus import Corpus, span_table
+from nerc.corpus.characters import SPACE, character_classes
 from nerc.errors import UserError
 from nerc.formats.notes import place
 
-_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])  # none lies beyond U+3000
-
 
 class _Letters:
-    """A corpus's text as one run of characters, less the white space."""
+    """A corpus's text as one run of characters, less the white space and the invisible marks."""
 
     def __init__(self, corpus: Corpus) -> None:
         texts = corpus.documents["text"].to_pylist()
         self.corpus, self.text = corpus, "\n".join(texts)
         self.firsts = np.cumsum([0, *(len(text) + 1 for text in texts)])
         codes = np.frombuffer(self.text.encode("utf-32-le"), np.uint32)
-        self.offsets = np.flatnonzero(~_IS_SPACE.take(codes, mode="clip"))
+        self.offsets = np.flatnonzero(character_classes().take(codes, mode="clip") != SPACE)
         self.codes = codes[self.offsets]
 
     def quote(self, letter: int, name: str) -> str:

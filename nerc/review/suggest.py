@@ -135,8 +135,10 @@ def _fingerprints(corpus: Corpus) -> Array:
 
 
 def _distinct(parts: list[Corpus]) -> Corpus:
+    """The first of each set of sentences that differ only in their numbers, case and spacing."""
     pool = Corpus.concat(parts)
-    pool = pool.take(np.sort(np.unique(pool.fingerprints, return_index=True)[1]))
+    gist = pc.replace_substring_regex(pc.utf8_lower(pool.documents["text"]), r"[\s\d]+", "")
+    pool = pool.take(np.sort(np.unique(hash_strings(gist), return_index=True)[1]))
     # A part keeps the vocabulary of the whole, which would come to hold every word of the input.
     return pool.with_columns({"word": pool.vocabulary.take(to_arrow(pool.word_ids)).dictionary_encode()})
 

@@ -75,6 +75,11 @@ def test_files_may_differ_in_format_tokens_and_documents(run):
     assert (result["exact"]["f1"], result["muc"]["f1"]) == pytest.approx((1, 5 / 6))
 
 
+def test_a_byte_order_mark_on_one_side_is_no_difference(run):
+    gold, predicted = jsonl(("\ufeffAna left", (1, 4, "PER"))), jsonl(("Ana left", (0, 3, "PER")))
+    assert run("--json", a_jsonl=gold, b_jsonl=predicted)["f1"] == 1
+
+
 def test_documents_may_come_in_another_order(run):
     documents = [("Ana left", (0, 3, "PER")), ("In Lima", (3, 7, "LOC"))]
     assert run("--json", a_jsonl=jsonl(*documents), b_jsonl=jsonl(*documents[::-1]))["f1"] == 1

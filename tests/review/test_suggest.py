@@ -53,7 +53,8 @@ def test_choices_are_varied_and_never_repeat():
     text = [f"Mr. Zorvath arrived at {hour} again." for hour in "abcdefgh"] * 3 + [
         "Mr. Quillon left without it."
     ]
-    chosen = texts(suggest(Rules.build("en"), Corpus.from_texts(text), 100))
+    copies = [f"{number} {sentence}" for number, sentence in enumerate(text)]
+    chosen = texts(suggest(Rules.build("en"), Corpus.from_texts(text + copies), 100))
     assert sorted(chosen) == sorted(set(text)) and chosen.index(text[-1]) < 4
 
 
