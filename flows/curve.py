@@ -4,10 +4,9 @@ import logging
 from pathlib import Path
 
 from nerc.flows.workers import Workers
+from nerc.review.curve import SHARES
 from nerc.tasks.comparison import Prepared
 from nerc.tasks.report import train_on_share
-
-from nerc.review.curve import SHARES
 
 log = logging.getLogger(__name__)
 

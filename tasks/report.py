@@ -14,6 +14,7 @@ from nerc.features.features import Features
 from nerc.models.model import load
 from nerc.models.training import fit_models
 from nerc.review.curve import SHARES, predict_fold
+from nerc.review.explanation import with_cluster_words
 from nerc.tasks import store
 from nerc.tasks.comparison import Prepared, Trial
 from nerc.tasks.preparation import read_folds
@@ -76,7 +77,7 @@ def write_report(trial: Trial) -> Path:
             fold,
             None if test is None else Scored(test.corpus, tested),
             base,
-            _explanations(trial),
+            {name: with_cluster_words(found, features) for name, found in _explanations(trial).items()},
             _curve(trial.curve or []),
             [*_caveats(trial.request), *prepared.facts["warnings"]],
         )

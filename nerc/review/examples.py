@@ -49,7 +49,7 @@ def example(
 
 
 def errors(corpus: Corpus, predicted: pa.Table, limit: int) -> tuple[dict[str, int], list[Example]]:
-    """The number of errors of each kind, and up to ``limit`` of each, spread evenly over the corpus.
+    """The number of errors of each kind, and a sample of up to ``limit`` of each.
 
     A name cut in two, or two names run together, is one boundary error.
     """
@@ -102,8 +102,7 @@ def _listed(
     """The size of each group of places, and what each version has at a sample of them."""
     found, texts = [], corpus.documents["text"].to_pylist()
     for kind, places in groups.items():
-        rows = np.linspace(0, len(places) - 1, min(limit, len(places))).round().astype(np.int64)
-        chosen = in_order(places).take(to_arrow(rows))
+        chosen = _sample(in_order(places), limit)
         touching = {name: matching.overlapping(chosen, spans) for name, spans in versions.items()}
         for rank, doc in enumerate(to_numpy(chosen["doc"]).tolist()):
             here = {
@@ -114,6 +113,15 @@ def _listed(
     # The kinds take turns, so that the first screen shows them all.
     found.sort(key=lambda pair: pair[0])
     return {kind: len(places) for kind, places in groups.items()}, [entry for _, entry in found]
+
+
+def _sample(spans: pa.Table, limit: int) -> pa.Table:
+    """Spans at random, with the types taking turns so that a rare one is not crowded out."""
+    spans = spans.take(to_arrow(np.random.default_rng(0).permutation(len(spans))))
+    types = matching.label_codes(spans, matching.labels_of(spans))
+    order, turn = np.argsort(types, kind="stable"), np.empty(len(spans), np.int64)
+    turn[order] = np.arange(len(spans)) - np.searchsorted(types[order], types[order])
+    return spans.take(to_arrow(np.argsort(turn, kind="stable")[:limit]))
 
 
 def _covering(left: pa.Table, right: pa.Table) -> pa.Table:

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+
 from nerc.cli.main import main
 
 GOLD = "Ana B-PER\nRuiz I-PER\nleft O\nLima B-LOC\n. O\n\nAcme B-ORG\ngrew O\n"

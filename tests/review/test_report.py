@@ -9,7 +9,7 @@ from nerc.evaluation.folds import assign_folds
 from nerc.evaluation.scores import score
 from nerc.review import examples
 from nerc.review.curve import predict_fold
-from nerc.review.explanation import explain
+from nerc.review.explanation import explain, with_cluster_words
 from nerc.review.report import Scored, Training, by_threshold, training_report
 
 MARKUP = "</script><img src=x onerror=alert(1)>'\""
@@ -104,10 +104,23 @@ def test_each_error_is_of_one_kind_and_shows_all_that_is_marked_there():
     found = table((0, 8, 11, "A"), (1, 0, 3, "B"), (2, 0, 3, "A"), (2, 8, 11, "B"), (3, 0, 11, "A"))
     counts, listed = examples.errors(Corpus.from_texts(["Ana and Eva"] * 4, gold), found, 10)
     assert counts == {"missed": 1, "spurious": 1, "boundary": 2, "type": 1}
-    assert [marks(example) for example in listed if example.kind == "boundary"] == [
-        {"gold": ["Ana and Eva"], "model": ["Ana", "Eva"]},
-        {"gold": ["Ana", "Eva"], "model": ["Ana and Eva"]},
-    ]
+    boundaries = [marks(example) for example in listed if example.kind == "boundary"]
+    assert {"gold": ["Ana and Eva"], "model": ["Ana", "Eva"]} in boundaries
+    assert {"gold": ["Ana", "Eva"], "model": ["Ana and Eva"]} in boundaries
+
+
+def test_a_sample_of_errors_has_the_rare_type():
+    gold = table(*((doc, 0, 3, "RARE" if doc == 77 else "A") for doc in range(200)))
+    _, listed = examples.errors(Corpus.from_texts(["Ana"] * 200, gold), table(), 3)
+    assert sorted(example.labels for example in listed) == [["A"], ["A"], ["RARE"]]
+
+
+def test_a_cluster_is_named_by_its_commonest_words(sample, model):
+    features = model.frontend(sample)
+    number = features.words["fine_cluster"][sample.vocabulary.to_pylist().index("the")].as_py()
+    explanation = {"features": [{"feature": f"shape=x & fine_cluster[-1]={number}"}]}
+    [row] = with_cluster_words(explanation, features)["features"]
+    assert row["feature"].startswith("shape=x & fine_cluster[-1]={the")
 
 
 def test_changes_to_the_base():
