@@ -9,10 +9,9 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from nerc.arrays import Array
-from nerc.learners.estimators.c45_kernels import classify, estimated_errors, measure, partition
+from nerc.learners.estimators import c45_kernels as kernels
 from nerc.learners.estimators.symbolic import ABOVE, AT_MOST, EQUALS, Condition, SymbolicClassifier
 
-_EPSILON = 0.001
 _MAX_DEPTH = 250  # well inside Python's limit on recursion
 # C4.5 interpolates the normal deviate for a confidence factor from this table.
 _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.10, 0.20, 0.40, 1.00)
@@ -68,7 +67,7 @@ class C45Classifier(SymbolicClassifier):
         builder = _Builder(self, codes, y, weights.sum())
         cases = np.arange(len(y), dtype=np.int32), weights
         counts = np.bincount(y, weights, len(self.classes_))
-        root, _ = builder.grow(cases, counts.sum() - counts.max(), 0)
+        root, _ = builder.grow(cases, counts.sum() - counts.max(), np.zeros(len(codes), np.bool_), 0)
         if self.prune and root is not None:
             root, _ = builder.prune(root, cases, builder.as_leaves(counts[None])[0])
         self.tree_ = _flatten(root, counts)
@@ -78,7 +77,7 @@ class C45Classifier(SymbolicClassifier):
 
     def _probabilities(self, codes: Array) -> Array:
         names = ("feature", "cut", "children", "value", "counts")
-        return classify(codes, *(self.tree_[name] for name in names))
+        return kernels.classify(codes, *(self.tree_[name] for name in names))
 
     def premises(self) -> list[tuple[list[Condition], Array]]:
         """A rule per leaf, the best supported first."""
@@ -107,11 +106,7 @@ class _Split(NamedTuple):
     edges: Array
 
     def cases(self, branch: int) -> _Cases:
-        known, unknown = slice(self.edges[branch], self.edges[branch + 1]), slice(self.edges[-1], None)
-        return (
-            np.concatenate([self.rows[known], self.rows[unknown]]),
-            np.concatenate([self.weights[known], self.weights[unknown] * self.shares[branch]]),
-        )
+        return kernels.branch_cases(self.rows, self.weights, self.edges, self.shares, branch)
 
 
 @dataclass
@@ -138,45 +133,40 @@ class _Builder:
         self.averaged = modest if modest.any() else ~modest
 
     def split(self, feature: int, cut: int, cases: _Cases) -> _Split:
-        return _Split(*partition(self.codes[feature], cut, self.y, *cases, self.table))
+        return _Split(*kernels.partition(self.codes[feature], cut, self.y, *cases, self.table))
 
     def as_leaves(self, counts: Array) -> Array:
-        return estimated_errors(counts, float(self.estimator.confidence), self.z)
+        return kernels.estimated_errors(counts, float(self.estimator.confidence), self.z)
 
-    def choose(self, cases: _Cases) -> tuple[int, int] | None:
+    def choose(self, cases: _Cases, spent: Array) -> tuple[int, int] | None:
         """The feature and cut with the best gain ratio, among those with at least the average gain."""
         numeric = self.estimator.numeric_
-        gain, information, below, above = measure(
-            self.codes, self.y, *cases, numeric, float(self.estimator.min_cases), self.table
+        measures = kernels.measure(
+            self.codes, self.y, *cases, numeric, float(self.estimator.min_cases), self.table, spent
         )
-        gains = gain[self.averaged & (gain > -_EPSILON)]
-        if not len(gains):
+        feature = kernels.best_feature(measures, self.averaged)
+        if feature < 0:
             return None
-        eligible = np.flatnonzero((gain >= gains.sum() / len(gains) - _EPSILON) & (information > _EPSILON))
-        if not len(eligible):
-            return None
-        ratio = gain[eligible] / information[eligible]
-        feature = int(eligible[(ratio >= ratio.max() - 1e-12).argmax()])
         if not numeric[feature]:
             return feature, -1
-        values, low, high = self.estimator.values_[feature], int(below[feature]), int(above[feature])
+        values, (low, high) = self.estimator.values_[feature], map(int, measures[2:, feature])
         middle = float(values[low]) / 2 + float(values[high]) / 2
         return feature, low + int(np.searchsorted(values[low + 1 : high], middle, "right"))
 
-    def grow(self, cases: _Cases, errors: float, depth: int) -> tuple[_Test | None, float]:
+    def grow(self, cases: _Cases, errors: float, spent: Array, depth: int) -> tuple[_Test | None, float]:
         """The subtree for cases that have these errors as a leaf, and its training errors."""
-        choice = self.choose(cases) if depth < _MAX_DEPTH else None
+        choice = self.choose(cases, spent) if depth < _MAX_DEPTH else None
         if choice is None:
             return None, errors
         split = self.split(*choice, cases)
         test = _Test(*choice, split.values, split.counts)
-        sizes = split.counts.sum(axis=1)
-        wrong = sizes - split.counts.max(axis=1)
-        for branch in np.flatnonzero((wrong > _EPSILON) & (sizes >= 2 * self.estimator.min_cases - 1e-9)):
-            subtree, wrong[branch] = self.grow(split.cases(branch), wrong[branch], depth + 1)
+        wrong, splittable = kernels.leaf_errors(split.counts, 2.0 * self.estimator.min_cases)
+        for branch in splittable.tolist():
+            subtree, wrong[branch] = self.grow(split.cases(branch), wrong[branch], spent.copy(), depth + 1)
             if subtree is not None:
                 test.subtrees[int(split.values[branch])] = subtree
-        return (test, wrong.sum()) if wrong.sum() < errors - _EPSILON else (None, errors)
+        remaining = sum(wrong.tolist())
+        return (test, remaining) if remaining < errors - kernels.EPSILON else (None, errors)
 
     def estimate(self, test: _Test, cases: _Cases) -> float:
         """The estimated errors of a subtree if it were given these cases, its leaves relabelled."""
@@ -201,10 +191,10 @@ class _Builder:
                     if kept is not None:
                         test.subtrees[value] = kept
             as_tree = errors.sum()
-            last_heaviest = np.flatnonzero(split.shares >= split.shares.max() - 1e-12)[-1]
-            raised = (
-                test.subtrees.get(split.values[last_heaviest]) if self.estimator.subtree_raising else None
-            )
+            raised = None
+            if test.subtrees and self.estimator.subtree_raising:
+                last_heaviest = np.flatnonzero(split.shares >= split.shares.max() - 1e-12)[-1]
+                raised = test.subtrees.get(split.values[last_heaviest])
             as_branch = np.inf if raised is None else self.estimate(raised, cases)
             if as_leaf <= min(as_tree, as_branch) + 0.1:
                 return None, as_leaf

@@ -5,9 +5,14 @@ from numba import njit
 
 from nerc.arrays import Array
 
+EPSILON = 0.001
+_XLOGX = np.arange(64) * np.log2(np.arange(64).clip(1))  # most counts are small and whole
+
 
 @njit(cache=True)
 def _xlogx(x: float) -> float:
+    if x < len(_XLOGX) and x == int(x):
+        return _XLOGX[int(x)]
     return x * np.log2(x) if x > 1e-12 else 0.0
 
 
@@ -23,19 +28,19 @@ def _information(counts: Array) -> tuple[float, float]:
 
 @njit(cache=True)
 def _tabulate(column: Array, y: Array, rows: Array, weights: Array, table: Array, met: Array) -> int:
-    """Add each case to ``table[code + 1, class]``, list the codes met, and return their number.
+    """Add each known case to ``table[code + 1, class]``, list the codes met, and return their number.
 
-    The table's last column counts cases. Work follows the cases, however many values the feature has.
+    The table's last column marks those codes. Work follows the cases, however many values there are.
     """
     n = 0
-    last = table.shape[1] - 1
-    for i in range(len(rows)):
-        code = column[rows[i]]
-        if code >= 0 and table[code + 1, last] == 0:
-            met[n] = code
-            n += 1
-        table[code + 1, y[i]] += weights[i]
-        table[code + 1, last] += 1
+    last = np.uint64(table.shape[1] - 1)
+    for i in range(np.uint64(len(rows))):
+        line = np.uint32(column[np.uint32(rows[i])] + 1)
+        if line:
+            if table[line, last] == 0:
+                table[line, last], met[n] = 1, line - 1
+                n += 1
+            table[line, np.uint32(y[i])] += weights[i]
     return n
 
 
@@ -66,14 +71,22 @@ def _best_cut(table: Array, met: Array, known: Array, least: float) -> tuple[flo
 
 @njit(cache=True)
 def measure(
-    codes: Array, classes: Array, rows: Array, weights: Array, numeric: Array, min_cases: float, table: Array
+    codes: Array,
+    classes: Array,
+    rows: Array,
+    weights: Array,
+    numeric: Array,
+    min_cases: float,
+    table: Array,
+    spent: Array,
 ) -> Array:
     """Per feature: the gain (NaN if it is no candidate), split information, and the codes around its cut.
 
     ``table`` is zeroed scratch space of shape (most values + 1, classes + 1), and is left zeroed.
+    ``spent`` marks the features that cannot split these cases, nor so any part of them. It is updated.
     """
     n_classes = table.shape[1] - 1
-    result = np.zeros((4, len(codes)))
+    result, known = np.zeros((4, len(codes))), np.zeros(n_classes)
     met = np.empty(len(rows), np.int32)
     y = np.empty(len(rows), np.int32)
     total = 0.0
@@ -81,8 +94,11 @@ def measure(
         y[i] = classes[rows[i]]
         total += weights[i]
     for j in range(len(codes)):
+        if spent[j]:
+            result[0, j] = np.nan
+            continue
         values = met[: _tabulate(codes[j], y, rows, weights, table, met)]
-        known = np.zeros(n_classes)
+        known[:] = 0
         left = branches = 0.0
         sizeable = 0
         for code in values:
@@ -94,6 +110,7 @@ def measure(
                 known[k] += table[code + 1, k]
         known_weight, before = _information(known)
         candidate = sizeable >= 2
+        spent[j] = len(values) < 2 if numeric[j] else not candidate
         if numeric[j]:
             values.sort()
             least = max(min_cases, min(0.1 * known_weight / n_classes, 25.0))
@@ -107,6 +124,47 @@ def measure(
         result[1, j] = (_xlogx(total) - branches - _xlogx(total - known_weight)) / total
         _clear(table, values)
     return result
+
+
+@njit(cache=True)
+def best_feature(measures: Array, averaged: Array) -> int:
+    """The first feature with the best gain ratio, among those with at least the average gain; or -1."""
+    gain, information, total, count = measures[0], measures[1], 0.0, 0
+    for j in range(len(gain)):
+        if averaged[j] and gain[j] > -EPSILON:
+            total, count = total + gain[j], count + 1
+    best, ratio = -1, -np.inf
+    for j in range(len(gain) if count else 0):
+        eligible = gain[j] >= total / count - EPSILON and information[j] > EPSILON
+        if eligible and gain[j] / information[j] > ratio + 1e-12:
+            best, ratio = j, gain[j] / information[j]
+    return best
+
+
+@njit(cache=True)
+def leaf_errors(counts: Array, least: float) -> tuple[Array, Array]:
+    """The errors of a leaf with each row of class weights, and the rows impure and heavy enough to split."""
+    errors, splittable = np.zeros(len(counts)), np.zeros(len(counts), np.bool_)
+    for b in range(len(counts)):
+        n = most = 0.0
+        for count in counts[b]:
+            n, most = n + count, max(most, count)
+        errors[b], splittable[b] = n - most, n - most > EPSILON and n >= least - 1e-9
+    return errors, np.flatnonzero(splittable)
+
+
+@njit(cache=True)
+def branch_cases(
+    rows: Array, weights: Array, edges: Array, shares: Array, branch: int
+) -> tuple[Array, Array]:
+    """The rows and weights of one branch of a ``partition``: its own cases, then its share of the unknown."""
+    low, known = edges[branch], edges[branch + 1] - edges[branch]
+    size = known + len(rows) - edges[-1]
+    new_rows, new_weights = np.empty(size, np.int32), np.empty(size)
+    for i in range(size):
+        at = low + i if i < known else edges[-1] + i - known
+        new_rows[i], new_weights[i] = rows[at], weights[at] * (1.0 if i < known else shares[branch])
+    return new_rows, new_weights
 
 
 @njit(cache=True)
@@ -124,13 +182,17 @@ def partition(
         The cases regrouped. Branch b has those from ``edges[b]`` to ``edges[b + 1]``; the unknown come last.
     """
     n, n_classes = len(rows), table.shape[1] - 1
-    branch, y, own = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
-    for i in range(n):
-        code = column[rows[i]]
-        branch[i] = code if cut < 0 or code < 0 else int(code > cut)
-        y[i], own[i] = classes[rows[i]], i
-    met = np.empty(n, np.int32)
-    values = met[: _tabulate(branch, y, own, weights, table, met)]
+    lines, met, found = np.empty(n, np.uint32), np.empty(len(table), np.int32), 0
+    for i in range(np.uint64(n)):
+        row = np.uint32(rows[i])
+        code = column[row] if cut < 0 or column[row] < 0 else int(column[row] > cut)
+        line = lines[i] = np.uint32(code + 1)
+        if code >= 0 and table[line, np.uint64(n_classes)] == 0:
+            met[found] = code
+            found += 1
+        table[line, np.uint32(classes[row])] += weights[i]
+        table[line, np.uint64(n_classes)] += 1
+    values = met[:found]
     values.sort()
     shares, counts = np.zeros(len(values)), np.zeros((len(values), n_classes))
     edges = np.empty(len(values) + 1, np.int32)
@@ -148,10 +210,10 @@ def partition(
         for k in range(n_classes):
             counts[b, k] = table[code + 1, k] + shares[b] * table[0, k]
     new_rows, new_weights = np.empty(n, np.int32), np.empty(n)
-    for i in range(n):
-        place = int(table[branch[i] + 1, n_classes])
+    for i in range(np.uint64(n)):
+        place = np.uint32(table[lines[i], np.uint64(n_classes)])
         new_rows[place], new_weights[place] = rows[i], weights[i]
-        table[branch[i] + 1, n_classes] += 1
+        table[lines[i], np.uint64(n_classes)] += 1
     _clear(table, values)
     return values.copy(), shares, counts, new_rows, new_weights, edges
 

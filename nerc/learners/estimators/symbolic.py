@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numba import njit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
@@ -67,7 +68,8 @@ class SymbolicClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, y = np.unique(y, return_inverse=True)
         if not weights.all():
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
-        distinct = [values[values == values] for values in map(np.unique, X.T)]
+        X = np.asfortranarray(X)
+        distinct = [values[values == values] for values in map(_distinct, X.T)]
         self.numeric_ = np.zeros(X.shape[1], np.bool_)
         if not isinstance(self.numeric_features, str):
             self.numeric_[list(self.numeric_features)] = True
@@ -84,10 +86,9 @@ class SymbolicClassifier(ClassifierMixin, BaseEstimator):
         """Codes of shape (features, cases), for these features. A symbol unknown to training is missing."""
         codes = np.zeros(X.shape[::-1], np.int32)
         for j in features:
-            values, column = self.values_[j], np.ascontiguousarray(X[:, j])
-            place = np.searchsorted(values, column)
-            known = column == (column if self.numeric_[j] else np.append(values, np.nan)[place])
-            codes[j] = np.where(known, place, MISSING)
+            _look_up(
+                X[:, j].astype(np.float64), self.values_[j].astype(np.float64), self.numeric_[j], codes[j]
+            )
         return codes
 
     def predict_proba(self, X: Any) -> Array:
@@ -138,3 +139,22 @@ class SymbolicClassifier(ClassifierMixin, BaseEstimator):
     ) -> str:
         """``rules`` as text, one to a line."""
         return "".join(f"{rule}\n" for rule in self.rules(feature_names, value_names, class_names))
+
+
+def _distinct(column: Array) -> Array:
+    """``np.unique`` hashes integers, which takes several times as long as sorting them."""
+    ordered = np.sort(column)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+
+
+@njit(cache=True)
+def _look_up(column: Array, values: Array, numeric: bool, codes: Array) -> None:
+    """Write each cell's place among the sorted values. Cells repeat, so recent answers are kept."""
+    cells, answers = np.full(1024, np.nan), np.zeros(1024, np.int32)
+    for i, (cell, bits) in enumerate(zip(column, column.view(np.uint64))):
+        slot = bits * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(54)
+        if cells[slot] != cell:
+            place = np.searchsorted(values, cell)
+            known = cell == cell if numeric else place < len(values) and values[place] == cell
+            cells[slot], answers[slot] = cell, place if known else MISSING
+        codes[i] = answers[slot]

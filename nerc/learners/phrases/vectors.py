@@ -68,7 +68,7 @@ class SymbolicVector:
         )
         own, first = codes_in(listed, self.gazetteers), PLACES.index("word 1")
         lists[:, first] = np.where(own >= 0, own, lists[:, first])
-        return np.stack([tags, lists], axis=2).reshape(len(phrases), 2 * len(PLACES))
+        return np.stack([tags, lists], axis=2, dtype=np.int32).reshape(len(phrases), 2 * len(PLACES))
 
     def names(self) -> list[str]:
         return [f"{kind} of {place}" for place in PLACES for kind in ("POS", "gazetteer")]

@@ -25,7 +25,9 @@ needs_weka = pytest.mark.skipif(
 
 def gains(X):
     codes, y, rows = (np.ascontiguousarray(a, np.int32) for a in (X.T, PLAY, np.arange(14)))
-    return measure(codes, y, rows, np.ones(14), np.zeros(4, bool), 2.0, np.zeros((4, 3)))[:2]
+    return measure(codes, y, rows, np.ones(14), np.zeros(4, bool), 2.0, np.zeros((4, 3)), np.zeros(4, bool))[
+        :2
+    ]
 
 
 def test_gains_on_the_weather_data():
