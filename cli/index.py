@@ -3,9 +3,12 @@
 import argparse
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from nerc.cli.reading import add_reading_arguments, reading_options
+from nerc.cli.tag import SOME_REJECTED
 
 # Memory follows the size of a part, not of the collection.
 PART_BYTES = 1 << 20
@@ -23,11 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     from nerc.answers.indexing import check_destination, write_index
     from nerc.answers.search import MENTIONS
+    from nerc.corpus import Corpus
+    from nerc.errors import UserError
     from nerc.formats import ReadOptions, messages
-    from nerc.formats.notes import Notes
+    from nerc.formats.notes import Notes, place
     from nerc.formats.reading import pieces
     from nerc.formats.sources import expand
     from nerc.models.model import load
@@ -37,11 +42,23 @@ def run(args: argparse.Namespace) -> None:
     # The index may lie in the folder that it covers.
     files = [file for file in expand(args.input) if args.output.resolve() not in file.resolve().parents]
     folder, version = locate_model(args.model)
-    model, notes = load(folder, args.base or ()), Notes()
+    rejects: list[dict[str, Any]] = []
+    model, notes = load(folder, args.base or ()), Notes(rejects=rejects)
     options = ReadOptions(**reading_options(args), annotations=False)
-    parts = (piece.corpus(notes) for piece in pieces(files, options, PART_BYTES))
-    manifest = write_index(parts, model, model.labels, model.frontend.lang, args.output, version)
 
+    def parts() -> Iterator[Corpus]:
+        count = 0
+        for piece in pieces(files, options, PART_BYTES):
+            if len(corpus := piece.corpus(notes)):
+                count += len(corpus)
+                yield corpus
+        if rejects and not count:
+            raise UserError(f"{place(rejects[0]['source'], rejects[0]['line'])}: {rejects[0]['reason']}")
+
+    manifest = write_index(parts(), model, model.labels, model.frontend.lang, args.output, version)
+    notes.add(
+        "malformed", (f"{place(r['source'], r['line'])} ({r['reason']})" for r in rejects), len(rejects)
+    )
     for warning in messages(notes.findings):
         print(f"Warning: {warning}", file=sys.stderr)
     print(f"Indexed {sum(manifest.labels.values()):,} mentions in {manifest.documents:,} documents.")
@@ -49,3 +66,4 @@ def run(args: argparse.Namespace) -> None:
         print("Types:", ", ".join(f"{label} {count:,}" for label, count in manifest.labels.items()))
     print(f"Table: {args.output / MENTIONS}")
     print(f'Next:  nerc ask {shlex.quote(str(args.output))} "Who ...?"')
+    return SOME_REJECTED if rejects else 0

@@ -15,7 +15,7 @@ from nerc.errors import UserError
 from nerc.formats.cells import lengths, matches
 from nerc.formats.documents import document_table
 from nerc.formats.notes import Notes, place, shown
-from nerc.formats.offsets import UNIT_NAMES, Span, agrees, converted, misfits
+from nerc.formats.offsets import UNIT_NAMES, Span, agrees, converted, is_plain, misfits
 
 MAX_NESTING = 100
 # More unusable spans than this share are no odd rows: the file is not being read as it was meant.
@@ -104,7 +104,7 @@ class Draft:
         telling = [
             (doc, text, spans)
             for doc, spans in self.spans.items()
-            if not (text := self.documents[doc][0]).isascii() or "\r\n" in text
+            if not is_plain(text := self.documents[doc][0])
         ]
         if not any(misfits(text, converted(text, spans, "utf16")) for _, text, spans in telling):
             return "utf16"

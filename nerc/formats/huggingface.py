@@ -46,9 +46,10 @@ def lists_of(record: Record, options: ReadOptions) -> Lists | None:
     names = (options.token_column,) if options.token_column else (*TOKEN_FIELDS, *_TEXT_FIELDS)
     if not options.annotations and has_text(record, options.text_field):
         return None
-    tokens = next((name for name in names if _is_flat(record.get(name))), None)
+    tokens = next((name for name in names if name in record and _is_flat(record[name])), None)
     if tokens is None:
-        return _split_text(record, (options.text_field, *names), options) if options.annotations else None
+        tagless = not options.annotations or span_field(record)
+        return None if tagless else _split_text(record, (options.text_field, *names), options)
     words = record[tokens]
     if options.tag_column and options.tag_column not in record:
         raise BadRecord(f"the record has no field {options.tag_column!r}, only {shown(list(record), 100)}.")
@@ -76,7 +77,7 @@ def _split_text(record: Record, names: tuple[str | None, ...], options: ReadOpti
         (name for name in record if name.lower() in names and type(record[name]) is str), None
     )
     for name in (options.tag_column,) if options.tag_column else TAG_FIELDS:
-        if tokens and (tags := _spelled_tags(record.get(name))) and not span_field(record):
+        if tokens and (tags := _spelled_tags(record.get(name))):
             return Lists(record[tokens].split(), tags, (tokens, name))
     return None
 

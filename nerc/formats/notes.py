@@ -37,6 +37,7 @@ WARNINGS = {
     "untyped_spans": "span{s} without a type left out",
     "other_texts": "span{s} in another text of the task left out; --text-field chooses the text",
     "rejected_spans": "span{s} left out as rejected",
+    "malformed": "malformed record{s} left out",
     "unlabelled_files": "file{s} without annotations left out",
     "nested_unwritten": "nested or overlapping span{s} not written, as the format cannot hold them",
     "crossing_unwritten": "span{s} that cross another not written, as the format cannot hold them",

@@ -1,5 +1,6 @@
 """What a tool's offsets count. Ours count code points, browsers UTF-16 units; brat takes CRLF as one."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import accumulate
@@ -10,6 +11,7 @@ import regex
 # Start, end, type, and the text that the file quotes for the span, if any.
 Span = tuple[int, int, str, str | None]
 
+_BEYOND_LATIN = re.compile("[^\0-\u02ff\u2010-\u2027]")
 UNIT_NAMES = {
     "codepoint": "code points",
     "utf16": "UTF-16 units",
@@ -31,12 +33,18 @@ _IRREGULAR: dict[str, tuple[str, Callable[[str], int]]] = {
 }
 
 
+def is_plain(text: str) -> bool:
+    """Whether UTF-16 units and grapheme clusters are sure to be code points, as in most Latin text."""
+    return "\r\n" not in text and (text.isascii() or not _BEYOND_LATIN.search(text))
+
+
 class Ruler:
     """Converts offsets in one text between a unit and code points."""
 
     def __init__(self, text: str, unit: str) -> None:
         pattern, count = _IRREGULAR[unit]
-        regular = unit == "codepoint" or (unit != "crlf" and text.isascii() and "\r\n" not in text)
+        plain = is_plain(text) and (unit != "utf8" or text.isascii())
+        regular = unit == "codepoint" or (unit != "crlf" and plain)
         pieces = [] if regular else [m for m in regex.finditer(pattern, text) if count(m[0]) != len(m[0])]
         self._shifts = [0, *accumulate(count(piece[0]) - len(piece[0]) for piece in pieces)]
         self._starts = [piece.start() for piece in pieces]
@@ -51,7 +59,7 @@ class Ruler:
 
 def converted(text: str, spans: Sequence[Span], unit: str) -> Sequence[Span]:
     """Spans whose offsets count ``unit``, in code points."""
-    if unit == "codepoint":
+    if unit == "codepoint" or (unit == "utf16" and is_plain(text)):
         return spans
     to_points = Ruler(text, unit).to_points
     return [(to_points(start), to_points(end), label, quote) for start, end, label, quote in spans]

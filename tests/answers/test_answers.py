@@ -161,3 +161,13 @@ def test_other_folders_are_refused(folder, tmp_path, capsys):
     errors = capsys.readouterr().err
     assert "something other than an index" in errors and "is not an index" in errors
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_malformed_record_does_not_cost_the_index(folder, tmp_path, capsys):
+    source = tmp_path / "in.jsonl"
+    command = ["index", str(folder / "model-en"), str(source), "-o", str(tmp_path / "index")]
+    source.write_text("{oops\n")
+    assert main(command) == 2 and "line 1" in capsys.readouterr().err
+    source.write_text('{"text": "Ana Ruiz lives in Lima."}\n{oops\n')
+    assert main(command) == 3 and "1 malformed record left out" in capsys.readouterr().err
+    assert Index(tmp_path / "index").manifest.documents == 1
