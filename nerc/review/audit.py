@@ -70,7 +70,7 @@ def out_of_fold_probabilities(features: Features, model: str, settings: Settings
         predictor: Any = next(fit_models([model], features.take(np.flatnonzero(fold != k)), settings))[1]
         # A rare type may be missing from the training folds.
         tags = [0, *(4 * labels.index(label) + i for label in predictor.labels for i in (1, 2, 3, 4))]
-        result[np.ix_(corpus.token_rows(held_out), tags)] = predictor.token_probabilities(
+        result[corpus.token_rows(held_out)[:, None], tags] = predictor.token_probabilities(
             features.take(held_out)
         )
     return result
@@ -88,6 +88,8 @@ def rank_errors(features: Features, probabilities: Array, seed: int = 0) -> pa.T
     """
     corpus = features.corpus
     gold = _auditable(corpus)
+    if not len(gold):
+        raise UserError("The audit checks entities that lie within a sentence, and the corpus has none.")
     first, stop = corpus.token_ranges(gold)
     sites = weigh_readings(features, probabilities, (first, stop, label_codes(gold, corpus.labels)), seed)
     extents = corpus.spans_at(sites.first, sites.stop, corpus.vocabulary.take(0 * sites.first))

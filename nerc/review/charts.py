@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from typing import cast
 
 from markupsafe import Markup
 from matplotlib import rc_context
@@ -21,11 +22,9 @@ def _axes(x_label: str, y_label: str) -> Axes:
 
 
 def _svg(axes: Axes) -> Markup:
-    output = io.StringIO()
+    output, figure = io.StringIO(), cast(Figure, axes.figure)
     with rc_context({"svg.hashsalt": "nerc"}):
-        axes.figure.savefig(
-            output, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )  # type: ignore[union-attr]
+        figure.savefig(output, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     text = output.getvalue()
     return Markup(text[text.index("<svg") :])
 

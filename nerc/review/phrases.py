@@ -76,8 +76,14 @@ def token_keys(features: Features) -> list[Array]:
     return [word, _both(word, np.roll(word, 1)), _both(word, np.roll(word, -1))]
 
 
-def phrase_matrix(features: Features, first: Array, stop: Array, keys: PhraseKeys) -> csr_array:
-    """A row of indicators per phrase: its words, their endings and tags, and two words on either side."""
+def phrase_matrix(
+    features: Features, first: Array, stop: Array, keys: PhraseKeys, gold: tuple[Array, Array, Array]
+) -> csr_array:
+    """A row of indicators per phrase: its words, their endings and tags, and two words on either side.
+
+    The types of the entities next to it count as well, since the names in a list are of a kind. ``gold`` is
+    the first token, stop and type of each.
+    """
     last = stop - 1
     before, after = _at(features, "lower", first - 1), _at(features, "lower", stop)
     values = [keys.phrase, keys.phrase_in_story, np.minimum(stop - first, 4), before, after]
@@ -87,6 +93,14 @@ def phrase_matrix(features: Features, first: Array, stop: Array, keys: PhraseKey
     ]
     values += [_at(features, name, first) for name in ("lower", "shape", "prefix3")]
     values += [_at(features, name, last) for name in ("lower", "suffix2", "suffix3")]
+    values += [_at(features, "lower", first - 2), _at(features, "lower", stop + 1), keys.neighbours]
+    for name in sorted({"cluster", "fine_cluster"} & set(features.words.column_names)):
+        values += [_at(features, name, t) for t in (first - 2, first - 1, first, last, stop, stop + 1)]
+    ending, starting = np.zeros((2, len(features.corpus.tokens) + 4), np.int64)
+    ending[gold[1]] = starting[gold[0]] = gold[2] + 1
+    for types, edge, step, word in ((ending, first, -1, before), (starting, stop, 1, after)):
+        nearby = [types[edge + step * gap] for gap in range(3)]
+        values.append(_both(np.select([found > 0 for found in nearby], nearby), word))
     for name in sorted({"gazetteer", *features.bases} & set(features.corpus.tokens.column_names)):
         codes = to_numpy(features.corpus.tokens[name])
         values += [codes[first], codes[last], codes[np.maximum(first - 1, 0)]]

@@ -58,7 +58,7 @@ def weigh_readings(
     given[np.searchsorted(places, annotated)] = gold[2]
 
     tagger, keys = _span_probabilities(probabilities, first, stop), phrase_keys(features, first, stop)
-    indicators = phrase_matrix(features, first, stop, keys)
+    indicators = phrase_matrix(features, first, stop, keys, gold)
     # Sites that are here only for their label would teach that unlikely ranges are entities.
     unbiased, everyone, labelled = np.isin(places, plausible), np.ones(len(places), np.bool_), given >= 0
     by_extent = _log_odds(cross_predict(indicators, labelled * 1, 2, unbiased, seed)[:, 1:])

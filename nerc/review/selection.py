@@ -41,7 +41,7 @@ class Strategy:
 
 
 # The rules are as unsure of a name at its hundredth mention as at its first, which would favour datelines.
-FOR_RULES = Strategy(repeat=0.4, overhead=4)
+FOR_RULES = Strategy(repeat=0.5, overhead=4)
 
 
 def best_first(edges: Array, words: Array, doubt: Array, totals: Array, strategy: Strategy) -> Iterator[int]:

@@ -36,8 +36,8 @@ def by_sentence(corpus: Corpus) -> Corpus:
     first, stop = corpus.token_ranges(corpus.spans)
     spans = corpus.spans.filter(to_arrow(stop > first))
     scores = to_numpy(spans["score"]) if "score" in spans.column_names else None
-    places = within(spans, sentence[first[stop > first]])
+    owner, starts, ends = within(spans, sentence[first[stop > first]])
     moved = dict(zip(("doc", "start", "end"), map(to_arrow, within(corpus.tokens, sentence))))
-    return Corpus(documents, span_table(*places[:3], spans["label"], scores), corpus.tokens).with_columns(
-        moved
-    )
+    return Corpus(
+        documents, span_table(owner, starts, ends, spans["label"], scores), corpus.tokens
+    ).with_columns(moved)

@@ -18,7 +18,8 @@ from nerc.review.sentences import by_sentence, sentence_extents
 from nerc.rules import Rules
 
 SHORTLIST = 30_000  # sentences, or ten times those asked for
-_PLAIN_DOUBT, _RULE_DOUBT = 0.01, 0.5
+# The doubt on a word outside all spans and inside one. The rules may not know the user's types at all.
+_PLAIN_DOUBT, _RULES_PLAIN_DOUBT, _RULES_SPAN_DOUBT = 0.01, 0.1, 0.5
 
 
 def suggest(
@@ -75,7 +76,7 @@ def _judged(
     part = part.tokenized(tagger.frontend.tokenizer if isinstance(tagger, Model) else Tokenizer())
     if isinstance(tagger, Rules):
         spans = _retyped(tagger.find(part), types)
-        doubt = _on_spans(part, spans, np.full(len(spans), _RULE_DOUBT))
+        doubt = _on_spans(part, spans, np.full(len(spans), _RULES_SPAN_DOUBT), _RULES_PLAIN_DOUBT)
     else:
         features = tagger.frontend(part)
         spans = tagger.predictor.predict(features)
@@ -84,7 +85,7 @@ def _judged(
             likeliest = tagger.predictor.token_probabilities(features).max(axis=1)
             doubt = np.maximum(1 - likeliest.astype(float), 0) ** strategy.sharpness
         else:
-            doubt = _on_spans(part, spans, (1 - to_numpy(spans["score"])) ** strategy.sharpness)
+            doubt = _on_spans(part, spans, (1 - to_numpy(spans["score"])) ** strategy.sharpness, _PLAIN_DOUBT)
     buckets = (hash_strings(part.vocabulary) >> np.uint64(20)).astype(np.int64) % BUCKETS
     judged = part.with_spans(spans).with_columns(
         {"bucket": to_arrow(buckets[part.word_ids]), "doubt": to_arrow(doubt)}
@@ -99,10 +100,10 @@ def _judged(
     )
 
 
-def _on_spans(corpus: Corpus, spans: pa.Table, doubts: Array) -> Array:
+def _on_spans(corpus: Corpus, spans: pa.Table, doubts: Array, plain: float) -> Array:
     """Each token's doubt, for a tagger that speaks only of the spans that it finds."""
     first, stop = corpus.token_ranges(spans)
-    doubt = np.full(len(corpus.tokens), _PLAIN_DOUBT)
+    doubt = np.full(len(corpus.tokens), plain)
     doubt[ranges(first, stop)] += np.repeat(doubts, stop - first)
     return doubt
 
