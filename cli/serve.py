@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 # Without it, MLflow opens its view for language-model traces, which shows none of our runs.
-TRAINING_VIEW = "/#/experiments?workflowType=machine_learning"
+TRAINING_VIEW = "?workflowType=machine_learning"
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -37,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
             replace_schedules(schedules)
         print(
             f"Prefect UI  {services.prefect_url}\n"
-            f"MLflow UI   {services.mlflow_url}{TRAINING_VIEW}\n"
+            f"MLflow UI   {services.mlflow_url}{_mlflow_page()}\n"
+            '            If it shows its GenAI view, click "Model training" at the top left.\n'
             f"{_schedule_lines(describe_schedules())}\n"
             "To start a run from another terminal:\n"
             f"  export PREFECT_API_URL={services.api_url}\n"
@@ -46,6 +47,14 @@ def run(args: argparse.Namespace) -> None:
             flush=True,
         )
         services.watch()
+
+
+def _mlflow_page() -> str:
+    """The latest runs, since a click on an experiment would lose the view."""
+    from nerc.tasks.tracking import latest_experiment
+
+    latest = latest_experiment()
+    return f"/#/experiments{f'/{latest}/runs' if latest else ''}{TRAINING_VIEW}"
 
 
 def _schedule_lines(schedules: dict[str, str]) -> str:

@@ -76,7 +76,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _warm_up() -> None:
-    importlib.import_module("nerc.flows.train")
+    """What can be done while the Prefect server starts."""
+    for module in ("flows.train", "tasks.recording", "tasks.plots", "review.report"):
+        importlib.import_module(f"nerc.{module}")
     importlib.import_module("nerc.tasks.tracking").check_reachable()
     gc.freeze()
     gc.enable()

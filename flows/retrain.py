@@ -10,8 +10,7 @@ from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
 from nerc.flows.recovery import supervised
-from nerc.flows.train import FEW_TOKENS, WORKER_MODULES, Strings, compare, publish, run_fits
-from nerc.flows.workers import Workers
+from nerc.flows.train import Strings, compare, publish, run_fits, workers_for
 from nerc.tasks import workspace
 from nerc.tasks.digests import digest
 from nerc.tasks.judging import Contest, judge
@@ -47,8 +46,7 @@ def challenge(planned: Plan) -> dict[str, Any]:
     trial = compare(request)
     log.info("Comparing %s with version %s", trial.best, planned.champion.version)
     contest = Contest(planned, trial)
-    count = request.workers or (1 if trial.prepared.facts["tokens"] < FEW_TOKENS else None)
-    with Workers(count, request.dask, preload=WORKER_MODULES) as workers:
+    with workers_for(request, trial.prepared) as workers:
         run_fits([fit for fits in contest.fits.values() for fit in fits], workers)
     verdict = judge(contest)
     return conclude(planned.champion, publish(trial), verdict)

@@ -3,7 +3,7 @@
 import json
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,17 +20,15 @@ from nerc.tasks.digests import code_digest
 from nerc.tasks.evidence import collect_evidence, draw_plots
 from nerc.tasks.fitting import Fit, plan_folds, plan_refits, slowest_first, train_models
 from nerc.tasks.preparation import build_frontend, describe, extract_features, ingest, run_bases, split
-from nerc.tasks.recording import record
 from nerc.tasks.report import write_report
 from nerc.tasks.request import Request
 from nerc.tasks.summary import RULES_ONLY, markdown
-from nerc.tasks.tracking import check_reachable
 
 log = logging.getLogger(__name__)
 Strings = str | list[str] | None
 # Below this, starting worker processes takes longer than all the training.
 FEW_TOKENS = 10_000
-WORKER_MODULES = ("nerc.tasks.fitting", "nerc.learners.phrases.catalog", "nerc.learners.sequence.catalog")
+WORKER_MODULES = ("nerc.flows.train", "nerc.learners.phrases.catalog", "nerc.learners.sequence.catalog")
 
 
 @flow(name="train", persist_result=False)
@@ -61,6 +59,9 @@ def train(
     The parameters are the flags of `nerc train`. One left empty comes from `config`, or takes its default.
     """
     request = Request.from_options(**locals())
+    # Workers unpickle this flow, so importing MLflow at the top would cost each a second and 100 MB.
+    from nerc.tasks.tracking import check_reachable
+
     with supervised():
         check_reachable()
         return publish(compare(request))
@@ -70,8 +71,7 @@ def compare(request: Request) -> Trial:
     """Train and score every model, and assemble the best. Call it inside a flow."""
     started = time.time()
     prepared = prepare(request)
-    count = request.workers or (1 if prepared.facts["tokens"] < FEW_TOKENS else None)
-    with Workers(count, request.dask, preload=WORKER_MODULES) as workers:
+    with workers_for(request, prepared) as workers:
         features, settings = prepared.features, prepared.inputs.settings
         models = request.models if request.folds or request.test else [choose_unscored(request.models)]
         fits = plan_folds(models, features, settings, prepared.folds, request.folds)
@@ -105,7 +105,7 @@ def prepare(request: Request) -> Prepared:
     facts = json.loads((describe(frontend, features, folds, test) / "facts.json").read_bytes())
     log.info(
         "{tokens:,} tokens in {sentences:,} sentences, with {entities:,} entities".format_map(facts)
-        + f" of {len(facts['labels'])} types. Language: {facts['lang']}"
+        + f" of {len(facts['labels'])} type{'s' * (len(facts['labels']) != 1)}. Language: {facts['lang']}"
         + ("." if settings.lang else ", recognised from the text."),
         extra={"keep": True},
     )
@@ -114,6 +114,11 @@ def prepare(request: Request) -> Prepared:
     if request.bootstraps:
         facts["warnings"].insert(0, RULES_ONLY)  # For the report.
     return Prepared(inputs, frontend, features, test, folds, facts)
+
+
+def workers_for(request: Request, prepared: Prepared) -> Workers:
+    count = request.workers or (1 if prepared.facts["tokens"] < FEW_TOKENS else None)
+    return Workers(count, request.dask, preload=WORKER_MODULES)
 
 
 def run_fits(fits: Sequence[Fit], workers: Workers) -> None:
@@ -130,13 +135,15 @@ def run_fits(fits: Sequence[Fit], workers: Workers) -> None:
         log.info("Trained %s", missing[position], extra={"progress": (done, len(fits))})
 
 
-def publish(trial: Trial, tags: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """Export the model if asked, log the comparison, and register the model with these further tags."""
+def publish(trial: Trial) -> dict[str, Any]:
+    """Export the model if asked, log the comparison, and register the model."""
+    from nerc.tasks.recording import record
+
     if trial.request.export:
         load(trial.model).save(trial.request.export)
     log.info("Writing the report")
     plots, files = draw_plots(trial.results, trial.prepared), [write_report(trial), collect_evidence(trial)]
     log.info("Logging to MLflow")
-    summary = record(trial, plots, files, tags)
+    summary = record(trial, plots, files)
     create_markdown_artifact(markdown(summary), key="scores", description=f"Scores of {trial.request.name}")
     return summary

@@ -1,7 +1,7 @@
 """Logging a finished comparison to MLflow, and registering its model."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,14 @@ from prefect.runtime import flow_run
 
 from nerc import __version__
 from nerc.models.catalog import make_learner
+from nerc.tasks import workspace
 from nerc.tasks.comparison import Result, Trial
 from nerc.tasks.digests import code_digest, digest, settings_digest
 from nerc.tasks.evidence import HARVEST
 from nerc.tasks.inputs import Inputs
 from nerc.tasks.registry import register, run_files
 from nerc.tasks.request import Request
+from nerc.tasks.summary import markdown, title
 from nerc.tasks.tracking import Run, start_run
 
 # Options that say where and how a run happens, and so are not carried over to retraining.
@@ -25,13 +27,11 @@ _PER_RUN = ("export", "workers", "dask")
 
 
 @task(name="log and register", cache_policy=NO_CACHE)
-def record(
-    trial: Trial, plots: Path, files: Sequence[Path], tags: Mapping[str, str] | None = None
-) -> dict[str, Any]:
+def record(trial: Trial, plots: Path, files: Sequence[Path]) -> dict[str, Any]:
     """Log a parent run with a child per model, and register a version. Returns what ``--json`` prints."""
     request, inputs = trial.request, trial.prepared.inputs
     options = {key: value for key, value in request.to_options().items() if key not in _PER_RUN}
-    run_tags = {"nerc.version": __version__, "prefect.flow_run_id": str(flow_run.id), **(tags or {})}
+    run_tags = {"nerc.version": __version__, "prefect.flow_run_id": str(flow_run.id)}
     with start_run(request.name, flow_run.name or "train", tags=run_tags, started=trial.started) as parent:
         params = {key: _text(value) for key, value in options.items() if value not in (None, [], {})}
         params |= {"lang": trial.prepared.facts["lang"], "best": trial.best, "digest": inputs.corpus_digest}
@@ -48,7 +48,14 @@ def record(
                 readable = (result.fit.folder / name).glob("readable.txt")
                 for path in (*result.folder.glob("*.parquet"), *(plots / name).iterdir(), *readable):
                     child.log_files(path)
-        version, alias = register(parent, request.name, trial.model, {**_version_tags(trial), **(tags or {})})
+        version, alias = register(parent, request.name, trial.model, _version_tags(trial))
+        summary = _summary(trial, parent, version, alias)
+        parent.describe(title(summary), f"{markdown(summary)}\n\nThe report is report.html, under Artifacts.")
+    return summary
+
+
+def _summary(trial: Trial, parent: Run, version: int, alias: str) -> dict[str, Any]:
+    request, inputs = trial.request, trial.prepared.inputs
     return {
         "run_id": parent.id,
         "best": trial.best,
@@ -119,7 +126,8 @@ def _log_datasets(run: Run, trial: Trial) -> None:
             first = paths[0] if paths else request.name
             dataset = Dataset(Path(first).name, content, "local", json.dumps({"uri": first}))
             datasets.append(DatasetInput(dataset, [InputTag("mlflow.data.context", context)]))
-    run.client.log_inputs(run.id, datasets)
+    with workspace.lock("datasets"):  # Two runs that add the same dataset at once collide in MLflow.
+        run.client.log_inputs(run.id, datasets)
 
 
 def _text(value: Any) -> str:

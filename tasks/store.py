@@ -52,13 +52,15 @@ def cached(folder: Path, make: Callable[[Path], object]) -> Path:
 
 def clean() -> int:
     """Drop every stage, with what killed runs left half written, and return the bytes freed."""
-    stages = workspace.location() / "stages"
-    if not (stages.is_dir() and (stages.parent / workspace.MANIFEST).exists()):
+    home = workspace.location()
+    if not (home / workspace.MANIFEST).exists():
         return 0
     if workspace.in_progress("flow"):
         raise UserError("A run is using the workspace. Clean it when that run has ended.")
-    size = sum(path.stat().st_size for path in stages.rglob("*") if path.is_file())
-    shutil.rmtree(stages)
+    folders = [folder for folder in (home / "stages", home / "tagging") if folder.is_dir()]
+    size = sum(path.stat().st_size for folder in folders for path in folder.rglob("*") if path.is_file())
+    for folder in folders:
+        shutil.rmtree(folder)
     return size
 
 

@@ -23,6 +23,11 @@ def score_table(summary: dict[str, Any]) -> list[list[str]]:
     return [list(rows[0]), *(list(row.values()) for row in rows)]
 
 
+def title(summary: dict[str, Any]) -> str:
+    cv = None if summary["labelled_by_rules"] else summary["models"][summary["best"]]["cv"]
+    return "version {version}: {best}".format_map(summary) + (f", F1 {100 * cv['f1']:.1f}" if cv else "")
+
+
 def markdown(summary: dict[str, Any]) -> str:
     heading, *rows = score_table(summary)
     lines = [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]

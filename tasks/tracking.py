@@ -95,6 +95,11 @@ class Run:
         pairs = [Param(_key(name), str(value)[:6000]) for name, value in (params or {}).items()]
         self.client.log_batch(self.id, points, pairs)
 
+    def describe(self, name: str, markdown: str) -> None:
+        """Set what MLflow's UI shows at the top of the run's page."""
+        self.client.update_run(self.id, name=name)
+        self.client.set_tag(self.id, "mlflow.note.content", markdown[:5000])
+
     def log_text(self, text: str, name: str) -> None:
         self.client.log_text(self.id, text, name)
 
@@ -135,6 +140,14 @@ def check_reachable() -> None:
         for run_id in workspace.abandoned("mlflow"):
             with suppress(MlflowException):  # It was deleted, or belongs to another store.
                 client.set_terminated(run_id, "KILLED")
+
+
+def latest_experiment() -> str | None:
+    """The id of the experiment that has the latest run."""
+    with connected() as client:
+        ids = [experiment.experiment_id for experiment in client.search_experiments()]
+        runs = client.search_runs(ids, max_results=1) if ids else []
+    return runs[0].info.experiment_id if runs else None
 
 
 def _experiment_id(client: MlflowClient, name: str) -> str:

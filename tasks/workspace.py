@@ -57,12 +57,12 @@ def alive(kind: str, key: str) -> Iterator[None]:
     """Mark something, such as a run, as in progress. If the process is killed, ``abandoned`` finds it."""
     marker = home() / "running" / kind / key
     marker.parent.mkdir(parents=True, exist_ok=True)
-    with lock(f"{kind}-{key}"):
+    with _lock_of(marker):
         marker.touch()
         try:
             yield
         finally:
-            marker.unlink(missing_ok=True)
+            _forget(marker)
 
 
 def in_progress(kind: str) -> list[str]:
@@ -75,12 +75,21 @@ def abandoned(kind: str) -> Iterator[str]:
     for marker in home().glob(f"running/{kind}/*"):
         if not _is_held(marker) and marker.exists():
             yield marker.name
-            marker.unlink(missing_ok=True)
+            _forget(marker)
+
+
+def _lock_of(marker: Path) -> FileLock:
+    return lock(f"{marker.parent.name}-{marker.name}")
+
+
+def _forget(marker: Path) -> None:
+    marker.unlink(missing_ok=True)
+    Path(_lock_of(marker).lock_file).unlink(missing_ok=True)  # Or every run would leave some behind.
 
 
 def _is_held(marker: Path) -> bool:
     try:
-        with lock(f"{marker.parent.name}-{marker.name}").acquire(timeout=0):
+        with _lock_of(marker).acquire(timeout=0):
             return False
     except Timeout:
         return True

@@ -58,7 +58,10 @@ def test_serve_shows_earlier_runs_keeps_schedules_runs_deployments_and_survives_
 
     served = Served(command)
     assert served.prefect in served.printed
-    assert f"{served.mlflow}/#/experiments?workflowType=machine_learning" in served.printed
+    assert (
+        f"{served.mlflow}/#/experiments/{offline['experiment_id']}/runs?workflowType=machine_learning"
+        in served.printed
+    )
     assert "m: * * * * * (Asia/Tokyo)\n" in served.printed
     assert "later: 0 3 29 2 * (UTC). No model has that name yet" in served.printed
 

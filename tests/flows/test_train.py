@@ -78,6 +78,7 @@ def test_mlflow_has_a_child_per_model_with_predictions_that_give_its_score(first
         assert {name: run.info.status for name, run in children.items()} == dict.fromkeys(
             ["rules", "svm"], "FINISHED"
         )
+        assert client.get_run(trained["run_id"]).info.run_name.startswith("version 1: svm, F1 ")
         rules = children["rules"]
         assert [m.step for m in client.get_metric_history(rules.info.run_id, "fold_f1")] == [1, 2]
     assert "cv_by_type/PER/f1" in rules.data.metrics and len(rules.inputs.dataset_inputs) == 2
@@ -186,11 +187,13 @@ def test_an_unknown_name_is_explained(trained):
         locate_model("mm")
 
 
-def test_an_exported_folder_is_found_without_mlflow(first_run):
+@pytest.mark.parametrize("spec", ["exported", "m"])
+def test_a_folder_or_a_champion_is_found_without_importing_mlflow(first_run, spec):
     code = "import sys, nerc.tasks.locate as m; m.locate_model(sys.argv[1]); print('mlflow' in sys.modules)"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code, first_run[0] / "exported"]).strip() == b"False"
-    )
+    with environment({"NERC_HOME": "workspace", "MLFLOW_TRACKING_URI": ""}):
+        assert (
+            subprocess.check_output([sys.executable, "-c", code, spec], cwd=first_run[0]).strip() == b"False"
+        )
 
 
 @pytest.mark.parametrize(
