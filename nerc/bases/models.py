@@ -58,7 +58,7 @@ class ModelBase:
         from nerc.models.training import fit_models
 
         model = self.model
-        features = model.frontend(corpus, training=True)
+        features = model.frontend.extract(model.frontend.run_bases(corpus, training=True))
         own = _plain(model.predictor.predict(features))
         familiar = np.isin(sentence_hashes(corpus), model.seen)
         biased = _lie_in(corpus, own, familiar)

@@ -65,7 +65,8 @@ class SpacyBase:
     def require(self) -> None:
         nlp = load_spacy(self.pipeline)
         if not any(
-            "doc.ents" in nlp.get_pipe_meta(name).assigns or "ruler" in name for name in nlp.pipe_names
+            "doc.ents" in nlp.get_pipe_meta(name).assigns or getattr(component, "annotate_ents", False)
+            for name, component in nlp.pipeline
         ):
             raise UserError(f"The spaCy pipeline {self.pipeline} has no component that finds entities.")
 

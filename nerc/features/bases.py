@@ -90,20 +90,19 @@ class Bases:
         free = {n: base.spec for n, base in enumerate(others)}
         for base in sorted(map(parse, named), key=lambda base: base.spec not in free.values()):
             places = [n for n, spec in free.items() if _family(spec) == _family(base.spec)]
+            models = [n for n, spec in free.items() if self.is_model(spec) and others[n].takes(base.spec)]
             if places:
                 place = min(places, key=lambda n: free[n] != base.spec)
                 others[place] = base
                 del free[place]
-            elif models := [
-                n for n, spec in free.items() if self.is_model(spec) and others[n].takes(base.spec)
-            ]:
-                for n in models:
-                    others[n] = others[n].supplied([base.spec])
-            else:
+            elif not models:
                 reads = ", ".join(
                     ["rules"] * (self.rules is not None) + [other.spec for other in self.others]
                 )
                 raise UserError(f"This model has no use for {base.spec}. Its bases are: {reads or 'none'}.")
+            # A base model's function was named beside it in training, so both read it.
+            for n in models if not places or kind_of(base.spec) == "python" else ():
+                others[n] = others[n].supplied([base.spec])
         return replace(self, others=others)
 
     def takes(self, spec: str) -> bool:

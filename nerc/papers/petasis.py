@@ -1,5 +1,6 @@
 """The experiments of Petasis et al.: persons, organisations and other noun phrases, in ten folds."""
 
+import re
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from nerc.papers.report import Report, Table, Tallies, f1, percent, published
 from nerc.settings import Settings
 
 TYPES = ("person", "organisation")
+_NAMES = ("per|pers|persons?|personas?", "org|organi[sz]ations?|organizaci[oó]n")
 TREE, NETWORK = LEARNERS = ("petasis-tree", "petasis-mlp")
 MODELS = (*LEARNERS, "knn", "cn2", *(f"{name}-two-stage" for name in LEARNERS))
 _PLAIN, _DEALT = "-plain", "-by-phrase"  # variants of the learners, which are no models of their own
@@ -32,13 +34,13 @@ _TABLE_4 = {TREE: ((91.70, 96.43), (97.48, 93.54)), NETWORK: ((95.17, 97.62), (9
 
 def types_in(labels: list[str]) -> list[str]:
     """What a corpus calls persons and organisations."""
-    found = [[label for label in labels if label.lower().startswith(kind[:3])] for kind in TYPES]
+    found = [[label for label in labels if re.fullmatch(name, label, re.I)] for name in _NAMES]
     if not all(found):
         raise UserError(
             "Petasis et al. classify persons and organisations, so the corpus needs types such as PER and "
             f"ORG. It has: {', '.join(labels)}."
         )
-    return [min(names, key=len) for names in found]
+    return [names[0] for names in found]
 
 
 def three_classes(features: Features) -> Features:
