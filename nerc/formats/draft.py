@@ -84,9 +84,9 @@ class Draft:
                 "Was the text edited after it was annotated, or do offsets count another unit (--offsets)?"
             )
         self.notes.add("unreadable_spans", unusable, len(unusable))
-        text, source, line, ids, numeric, fields = zip(*self.documents) if self.documents else [()] * 6
+        texts, source, line, ids, numeric, fields = zip(*self.documents) if self.documents else [()] * 6
         documents = document_table(
-            strings(text),
+            strings(texts),
             strings(source),
             np.array(line),
             strings(ids),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, SupportsInt
 
 from nerc.errors import UserError
 
@@ -66,7 +66,7 @@ class Notes:
         if description not in self.recognised:
             self.recognised.append(description)
 
-    def add(self, kind: str, places: Iterable[str], count: int = 1) -> None:
+    def add(self, kind: str, places: Iterable[str], count: SupportsInt = 1) -> None:
         """Count ``count`` findings. Only the first few ``places`` are ever drawn from the iterable."""
         if count:
             finding = self.findings.setdefault(kind, {"count": 0, "places": []})
