@@ -12,7 +12,7 @@ from nerc.corpus import Corpus, span_table
 from nerc.corpus.characters import substrings
 from nerc.corpus.spans import places
 from nerc.errors import UserError
-from nerc.formats.cells import lengths, matches
+from nerc.formats.cells import lengths, matches, repeated
 from nerc.formats.documents import document_table
 from nerc.formats.notes import Notes, place, shown
 from nerc.formats.offsets import UNIT_NAMES, Span, agrees, converted, is_plain, misfits
@@ -87,11 +87,11 @@ class Draft:
         texts, source, line, ids, numeric, fields = zip(*self.documents) if self.documents else [()] * 6
         documents = document_table(
             strings(texts),
-            strings(source),
+            _mostly_alike(source),
             np.array(line),
             strings(ids),
             np.array(numeric, np.bool_),
-            strings(fields),
+            _mostly_alike(fields),
         )
         return Corpus(documents, span_table(*zip(*kept)), notes={"labelled": self.labelled})
 
@@ -152,6 +152,14 @@ class Draft:
             else:
                 unusable.append(f"{fault}, but the file quotes {shown(quote)}")
         return checked
+
+
+def _mostly_alike(values: Sequence[str]) -> pa.Array:
+    return (
+        repeated(values[0], len(values))
+        if values and values.count(values[0]) == len(values)
+        else strings(values)
+    )
 
 
 def _record_place(source: str, line: int, id: str) -> str:

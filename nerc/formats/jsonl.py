@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from pydantic_core import from_json
 
@@ -58,13 +58,14 @@ def _is_line_by_line(head: str) -> bool:
 
 
 def parse_lines(block: Block, options: ReadOptions, notes: Notes) -> Corpus:
-    return read_records(_lines(block, notes), block.source, options, notes, "JSONL")
+    return read_records(_lines(block, notes, options.annotations), block.source, options, notes, "JSONL")
 
 
-def _lines(block: Block, notes: Notes) -> Iterator[tuple[int, Any]]:
+def _lines(block: Block, notes: Notes, annotated: bool) -> Iterator[tuple[int, Any]]:
+    cached: Literal["all", "keys"] = "all" if annotated else "keys"  # tags repeat, and texts do not
     for number, line in enumerate(block.data.splitlines(), block.line):
         try:
-            yield number, from_json(line)
+            yield number, from_json(line, cache_strings=cached)
         except ValueError:
             line = line.removeprefix(b"\xef\xbb\xbf").strip(b" \t\x1a\0")
             if not line:

@@ -90,9 +90,8 @@ def _write(tables: Iterator[pa.Table], types: dict[str, pa.DataType], path: Path
     names = sorted(types, key=lambda name: name == "model_version")
     metadata = None if job.model_version is None else {"model_version": job.model_version}
     schema, complete = pa.schema([(name, types[name]) for name in names], metadata), True
-    with pq.ParquetWriter(
-        path, schema, use_dictionary=["model_version", "spans.list.element.label"]
-    ) as writer:
+    repetitive = ["model_version", "spans.list.element.label"]
+    with pq.ParquetWriter(path, schema, use_dictionary=repetitive) as writer:
         for table in chain([first], tables):
             complete &= not _widen(types, table)
             if complete:
