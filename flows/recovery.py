@@ -8,7 +8,7 @@ from uuid import UUID
 from prefect.client.orchestration import get_client
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
-from prefect.states import Crashed
+from prefect.states import Crashed, State
 
 from nerc.tasks import workspace
 
@@ -46,7 +46,7 @@ def close_unclaimed_runs() -> None:
 
 def close_run(run_id: str) -> None:
     """Mark a flow run, and those of its tasks that never ended, as crashed."""
-    state = Crashed(message="Its process was killed. Finished stages are kept for the next run.")
+    state: State[None] = Crashed(message="Its process was killed. Finished stages are kept for the next run.")
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         run = client.read_flow_run(UUID(run_id))
         if not (run.state and run.state.is_final()):

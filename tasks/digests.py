@@ -59,7 +59,7 @@ def _content(spec: str) -> str | None:
         # The whole top-level package, since the function may call its neighbours.
         name = rest.partition(":")[0].partition(".")[0]
         found = importlib.util.find_spec(name) if name else None
-        places = (found.submodule_search_locations or [found.origin]) if found else [name, f"{name}.py"]
+        places = (found.submodule_search_locations or [found.origin or ""]) if found else [name, f"{name}.py"]
         return digest([_content(place) for place in places if place and Path(place).exists()])
     # An installed pipeline. A model of the Hugging Face hub is known by its name alone.
     return _version(rest or spec)

@@ -3,14 +3,15 @@
 import os
 from typing import Any
 
-import mlflow
+from mlflow.models import set_model
+from mlflow.pyfunc.model import PythonModel
 
 import nerc
 
 SPAN_FIELDS = ["start", "end", "label", "text", "score"]
 
 
-class NercModel(mlflow.pyfunc.PythonModel):
+class NercModel(PythonModel):
     def load_context(self, context: Any) -> None:
         # A model never runs a python: base unless whoever loads it names that base again.
         self.model = nerc.load(context.artifacts["model"], base=os.environ.get("NERC_BASE", "").split())
@@ -24,4 +25,4 @@ class NercModel(mlflow.pyfunc.PythonModel):
         return rows
 
 
-mlflow.models.set_model(NercModel())
+set_model(NercModel())

@@ -94,7 +94,9 @@ def resolve_model(spec: str) -> ResolvedModel:
         )
     with connected() as client:
         found = _version(client, name, which or CHAMPION)
-        return ResolvedModel(_model_folder(client, found), name, str(found.version), found.run_id, found.tags)
+        return ResolvedModel(
+            _model_folder(client, found), name, str(found.version), str(found.run_id), found.tags
+        )
 
 
 def run_files(run_id: str, path: str) -> Path:
@@ -115,7 +117,7 @@ def versions(name: str | None = None) -> list[Version]:
                 int(found.version),
                 sorted(alias for alias, number in model.aliases.items() if int(number) == int(found.version)),
                 found.creation_timestamp / 1000,
-                found.run_id,
+                str(found.run_id),
                 found.tags,
             )
             for model in models

@@ -124,12 +124,14 @@ def clean_options(options: dict[str, Any], origin: Path) -> dict[str, Any]:
             continue
         kind = OPTIONS[key]
         value = [value] if kind is list and isinstance(value, str) else value
-        texts = value if kind is list and isinstance(value, list) else [value] if kind is str else []
+        texts: list[Any] = (
+            value if kind is list and isinstance(value, list) else [value] if kind is str else []
+        )
         if type(value) is not kind or not all(isinstance(text, str) for text in texts):
             raise UserError(f"{given} takes {_KINDS[kind]}, not {value!r}.")
         if "" in texts:
             raise UserError(f"{given} is given, but empty.")
-        if key == "options" and not all(isinstance(table, dict) for table in value.values()):
+        if key == "options" and not all(isinstance(table, dict) for table in options[given].values()):
             raise UserError("options takes a table for each model, such as [options.svm].")
         if key in (*_PATHS, *_PATHS_OR_NAMES):
             located = [_absolute(t, origin) if key in _PATHS else _locate(t, origin) for t in texts]

@@ -68,7 +68,7 @@ def plan(name: str, **changes: Any) -> Plan:
     if "@" in name:
         raise UserError(f"Retraining starts from the champion. Give the name alone: {name.partition('@')[0]}")
     champion = registry.resolve_model(name)
-    recorded = recorded_options(champion) | {"name": name, "learning_curve": False}
+    recorded: dict[str, Any] = recorded_options(champion) | {"name": name, "learning_curve": False}
     given = {key: value for key, value in changes.items() if value not in (None, [])}
     if Request.from_options(**recorded).bootstraps:
         raise UserError(

@@ -73,7 +73,7 @@ def as_default(client: MlflowClient) -> Iterator[None]:
     try:
         yield
     finally:
-        mlflow.set_tracking_uri(before)
+        mlflow.set_tracking_uri(before)  # type: ignore[arg-type]  # None means the default.
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,12 @@ from nerc.evaluation.scores import NO_ENTITY, confusion, score
 
 # A type has collapsed when the labels confirm under this share of what they usually do.
 COLLAPSE = 1 / 3
-# Of the names that the champion scores at SURE or more, these shares may be given another type or left
-# unmarked; or more, if that is SLACK times the share among all its predictions on its own labels.
-SURE, OTHER_TYPE, NOT_MARKED, SLACK = 0.9, 0.1, 0.2, 1.4
+# Of the names that the champion scores at SURE or more, labels may leave this share unmarked. The share that
+# may get another type is SLACK times that among all its out-of-fold predictions, within the given range.
+SURE, NOT_MARKED, SLACK, OTHER_TYPE = 0.9, 0.2, 1.4, (0.1, 0.18)
 # A type was left out if the labels hardly use it, and it is found in unmarked text this much more than usual.
 HARDLY, UNMARKED = 0.1, 2
-# The chance of a false alarm, over all files and types together.
+# The chance that one of the three checks raises a false alarm at its limit, over all files and types.
 FALSE_ALARM = 0.05
 
 
@@ -43,10 +43,8 @@ def disagreements(
         Its own labels and out-of-fold predictions, which show how well it usually agrees.
     """
     usual = {k: c.precision for k, c in score(old_gold, old_predicted).by_type.items() if c.support}
-    limits = [
-        min(max(floor, SLACK * count / max(total, 1)), 1)
-        for floor, (count, total) in zip((OTHER_TYPE, NOT_MARKED), _contradictions(old_gold, old_predicted))
-    ]
+    mistyped, paired = _contradictions(old_gold, old_predicted)[0]
+    limits = [float(np.clip(SLACK * mistyped / max(paired, 1), *OTHER_TYPE)), NOT_MARKED]
     stray = {
         k: (count + 1) / (len(old_predicted) + 1) for k, count in _unmarked(old_gold, old_predicted, usual)
     }
@@ -62,14 +60,14 @@ def disagreements(
         gold_group, group = (groups[to_numpy(spans["doc"])] for spans in (batch.spans, predicted))
         # Fewer predictions than this can show nothing, and a corpus may be a million small files.
         large = np.flatnonzero(np.bincount(group, minlength=len(names)) >= 10)
-        level = FALSE_ALARM / max(len(large) * (len(usual) + 1), 1)
+        level = FALSE_ALARM / max(len(large), 1)
         for number in large.tolist():
             gold = batch.spans.filter(to_arrow(gold_group == number))
             found = predicted.filter(to_arrow(group == number))
             faults = (
-                list(_collapsed(gold, found, usual, level))
-                or list(_left_out(gold, found, stray, FALSE_ALARM / len(large)))
-                or list(_careless(gold, found, limits, level))
+                list(_collapsed(gold, found, usual, level / max(len(usual), 1)))
+                or list(_left_out(gold, found, stray, level))
+                or list(_careless(gold, found, limits, level / len(limits)))
             )
             yield from (f"In {names[number]}, {fault}." for fault in faults)
 

@@ -159,10 +159,10 @@ def _weigh(result: Comparison, changed: int | None) -> Verdict:
     # The gain must grow by this factor, or the interval, which goes with the root of the data, shrink by it.
     factor = (result.gain - result.low) / result.gain
     if changed is None:
-        missing, what = result.entities * (factor**2 - 1), "to compare on"
+        needed, what = result.entities * (factor**2 - 1), "to compare on"
     else:
-        missing, what = changed * (factor - 1), "labelled like these"
-    missing = _roughly(missing)
+        needed, what = changed * (factor - 1), "labelled like these"
+    missing = _roughly(needed)
     reason = f"Too little evidence: {result}. Roughly {missing:,} more entities {what} would settle it."
     return Verdict(False, [reason], missing_entities=missing)
 
