@@ -96,7 +96,7 @@ def stacking(args: argparse.Namespace) -> None:
         for title, dropped in (
             ("no base", [*features.bases, "gazetteer"]),
             ("the rules", [outside]),
-            ("the base", ["base_rules", "gazetteer"]),
+            ("the base", ["base_rules"]),
             ("both", []),
         ):
             corpus = replace(features.corpus, given_tokens=features.corpus.tokens.drop_columns(dropped))

@@ -29,6 +29,10 @@ class Bases:
 
     Attributes
     ----------
+    rules : Rules or None
+        Their lists serve beside any base. Only ``none`` without a ``--gazetteer`` goes without them.
+    on_rules : bool
+        Whether the rules are a base themselves.
     others : list of Base
         The outside taggers, in the order of ``--base``.
     columns : list of str
@@ -39,6 +43,7 @@ class Bases:
     """
 
     rules: Rules | None
+    on_rules: bool = True
     others: list[Base] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     pos: "PosTagger | None" = None
@@ -54,8 +59,9 @@ class Bases:
             from nerc.linguistics.pos import tagger_for
 
             pos = tagger_for(settings.pos_corpus, settings.seed)
-        rules = Rules.build(lang, settings.gazetteer) if "rules" in settings.base else None
-        return cls(rules, others, columns, pos)
+        listed = set(settings.base) - {"none"} or settings.gazetteer
+        rules = Rules.build(lang, settings.gazetteer) if listed else None
+        return cls(rules, "rules" in settings.base, others, columns, pos)
 
     @staticmethod
     def is_model(spec: str) -> bool:
@@ -96,9 +102,7 @@ class Bases:
                 others[place] = base
                 del free[place]
             elif not models:
-                reads = ", ".join(
-                    ["rules"] * (self.rules is not None) + [other.spec for other in self.others]
-                )
+                reads = ", ".join(["rules"] * self.on_rules + [other.spec for other in self.others])
                 raise UserError(f"This model has no use for {base.spec}. Its bases are: {reads or 'none'}.")
             # A base model's function was named beside it in training, so both read it.
             for n in models if not places or kind_of(base.spec) == "python" else ():
@@ -125,6 +129,8 @@ class Bases:
         give the gold spans away.
         """
         columns = {} if self.rules is None else self.rules.columns(corpus)
+        if not self.on_rules:
+            columns.pop("base_rules", None)
         for name, base in zip(self.columns, self.others):
             spans = getattr(base, "find_unbiased", base.find)(corpus) if training else base.find(corpus)
             columns[name] = tags.to_column(corpus, spans)

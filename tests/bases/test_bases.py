@@ -128,3 +128,14 @@ def test_pieces_cover_every_token_and_keep_their_offsets():
     whole = corpus.documents["text"].to_pylist()
     assert all(whole[doc][at : at + len(text)] == text and len(text) < 110 for text, (doc, at) in found)
     assert " ".join(text for text, _ in found).split() == " ".join(whole).split()
+
+
+def test_the_lists_serve_beside_any_base_and_a_gazetteer_is_never_ignored(notes, module, tmp_path):
+    (tmp_path / "drug.txt").write_text("qzoaaaz\n")
+
+    def tokens(**settings):
+        return Bases.build(Settings(**settings), "en").annotate(notes(1)).tokens
+
+    assert tokens(base="python:mine:drugs").column_names[5:] == ["gazetteer", "base_python"]
+    assert tokens(base="none").column_names[5:] == []
+    assert "DRUG" in tokens(base="none", gazetteer="drug.txt")["gazetteer"].to_pylist()

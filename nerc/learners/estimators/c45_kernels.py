@@ -1,22 +1,22 @@
 """The passes that C4.5 makes over cases. ``codes`` has shape (features, cases), and -1 where missing."""
 
 import numpy as np
-from numba import njit
 
 from nerc.arrays import Array
+from nerc.kernels import kernel
 
 EPSILON = 0.001
 _XLOGX = np.arange(64) * np.log2(np.arange(64).clip(1))  # most counts are small and whole
 
 
-@njit(cache=True)
+@kernel()
 def _xlogx(x: float) -> float:
     if x < len(_XLOGX) and x == int(x):
         return _XLOGX[int(x)]
     return x * np.log2(x) if x > 1e-12 else 0.0
 
 
-@njit(cache=True)
+@kernel()
 def _information(counts: Array) -> tuple[float, float]:
     """The total weight, and that weight times the entropy of the counts."""
     total = terms = 0.0
@@ -26,7 +26,7 @@ def _information(counts: Array) -> tuple[float, float]:
     return total, _xlogx(total) - terms
 
 
-@njit(cache=True)
+@kernel()
 def _tabulate(column: Array, y: Array, rows: Array, weights: Array, table: Array, met: Array) -> int:
     """Add each known case to ``table[code + 1, class]``, list the codes met, and return their number.
 
@@ -44,7 +44,7 @@ def _tabulate(column: Array, y: Array, rows: Array, weights: Array, table: Array
     return n
 
 
-@njit(cache=True)
+@kernel()
 def _clear(table: Array, met: Array) -> None:
     for k in range(table.shape[1]):
         table[0, k] = 0
@@ -52,7 +52,7 @@ def _clear(table: Array, met: Array) -> None:
             table[code + 1, k] = 0
 
 
-@njit(cache=True)
+@kernel()
 def _best_cut(table: Array, met: Array, known: Array, least: float) -> tuple[float, float, int, int]:
     """The best cut of sorted codes: the information left, the weight below it, its place, the cuts tried."""
     below, above = np.zeros(len(known)), known.copy()
@@ -69,7 +69,7 @@ def _best_cut(table: Array, met: Array, known: Array, least: float) -> tuple[flo
     return best, weight, place, tries
 
 
-@njit(cache=True)
+@kernel()
 def measure(
     codes: Array,
     classes: Array,
@@ -126,7 +126,7 @@ def measure(
     return result
 
 
-@njit(cache=True)
+@kernel()
 def best_feature(measures: Array, averaged: Array) -> int:
     """The first feature with the best gain ratio, among those with at least the average gain; or -1."""
     gain, information, total, count = measures[0], measures[1], 0.0, 0
@@ -141,7 +141,7 @@ def best_feature(measures: Array, averaged: Array) -> int:
     return best
 
 
-@njit(cache=True)
+@kernel()
 def leaf_errors(counts: Array, least: float) -> tuple[Array, Array]:
     """The errors of a leaf with each row of class weights, and the rows impure and heavy enough to split."""
     errors, splittable = np.zeros(len(counts)), np.zeros(len(counts), np.bool_)
@@ -153,7 +153,7 @@ def leaf_errors(counts: Array, least: float) -> tuple[Array, Array]:
     return errors, np.flatnonzero(splittable)
 
 
-@njit(cache=True)
+@kernel()
 def branch_cases(
     rows: Array, weights: Array, edges: Array, shares: Array, branch: int
 ) -> tuple[Array, Array]:
@@ -167,7 +167,7 @@ def branch_cases(
     return new_rows, new_weights
 
 
-@njit(cache=True)
+@kernel()
 def partition(
     column: Array, cut: int, classes: Array, rows: Array, weights: Array, table: Array
 ) -> tuple[Array, Array, Array, Array, Array, Array]:
@@ -218,7 +218,7 @@ def partition(
     return values.copy(), shares, counts, new_rows, new_weights, edges
 
 
-@njit(cache=True)
+@kernel()
 def estimated_errors(counts: Array, confidence: float, z: float) -> Array:
     """The pessimistic error count of a leaf with each row of class weights."""
     result = np.zeros(len(counts))
@@ -240,7 +240,7 @@ def estimated_errors(counts: Array, confidence: float, z: float) -> Array:
     return result
 
 
-@njit(cache=True)
+@kernel()
 def classify(codes: Array, feature: Array, cut: Array, children: Array, value: Array, counts: Array) -> Array:
     """Class probabilities from a flat tree, in which node i has ``children[i]`` to ``children[i + 1]``."""
     n_classes = counts.shape[1]

@@ -5,7 +5,6 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -15,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nerc.arrays import Array
+from nerc.kernels import kernel
 
 _CHUNK = 1 << 22  # decision values held at once
 _FULL_PASS = 8
@@ -110,7 +110,7 @@ class PairwiseSVM(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _descend(
     starts: Array,
     columns: Array,

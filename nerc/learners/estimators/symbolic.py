@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nerc.arrays import Array
+from nerc.kernels import kernel
 
 MISSING = -1
 EQUALS, AT_MOST, ABOVE = range(3)
@@ -147,7 +147,7 @@ def _distinct(column: Array) -> Array:
     return ordered[np.append(True, ordered[1:] != ordered[:-1])]
 
 
-@njit(cache=True)
+@kernel()
 def _look_up(column: Array, values: Array, numeric: bool, codes: Array) -> None:
     """Write each cell's place among the sorted values. Cells repeat, so recent answers are kept."""
     cells, answers = np.full(1024, np.nan), np.zeros(1024, np.int32)

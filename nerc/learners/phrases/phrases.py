@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
 from nerc.arrays import Array, ranges, strings, to_numpy
 from nerc.corpus import Corpus, outermost, tags
+from nerc.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ def without_overlaps(phrases: Phrases, scores: Array) -> Array:
     return np.flatnonzero(_claim(phrases.first.astype(np.int64), phrases.stop.astype(np.int64), order))
 
 
-@njit(cache=True)
+@kernel()
 def _claim(first: Array, stop: Array, order: Array) -> Array:
     keep = np.zeros(len(first), np.bool_)
     taken = np.zeros(stop.max() if len(stop) else 0, np.bool_)
