@@ -267,13 +267,9 @@ def test_a_killed_job_leaves_no_process_and_resumes(tag, model, monkeypatch, cap
 
 
 def test_one_sentence_needs_no_heavy_import(model):
-    script = (
-        f"import sys; from nerc.cli.main import main; main(['tag', {str(model)!r}]); "
-        "print([m for m in ('prefect', 'mlflow', 'pandas', 'sklearn', 'rich', 'filelock', 'nerc.batch.pool') "
-        "if m in sys.modules])"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script], input="Tom Hale rows.", capture_output=True, text=True
-    )
-    row, heavy = done.stdout.splitlines()
-    assert json.loads(row)["text"] == "Tom Hale rows." and heavy == "[]"
+    heavy = {"prefect", "mlflow", "pandas", "sklearn", "scipy.linalg", "rich", "filelock", "nerc.batch.pool"}
+    script = f"import sys; from nerc.cli.main import main; main(['tag', {str(model)!r}]); print(*sys.modules)"
+    for _ in range(2):  # The first may compile kernels, and the compiler imports SciPy.
+        printed = subprocess.check_output([sys.executable, "-c", script], input="Tom Hale rows.", text=True)
+    row, modules = printed.splitlines()
+    assert json.loads(row)["text"] == "Tom Hale rows." and not heavy & set(modules.split())
