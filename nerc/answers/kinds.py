@@ -5,9 +5,11 @@ from functools import cache
 
 VALUES = ("date", "time", "money", "percent", "quantity")
 _WORDS = {
-    "person": "per pers person persons people persona",
-    "organisation": "org organization organisation organizacion corporation company group institucion",
-    "location": "loc location gpe geo fac facility place lugar country city pais territorio",
+    "person": "per pers person persons people persona patient paciente author autor",
+    "organisation": "org organization organisation organizacion corporation company empresa group "
+    "institution institucion university universidad hospital",
+    "location": "loc location gpe geo fac facility place lugar country city pais territorio "
+    "ciudad provincia street calle",
     "other": "misc",
     "date": "date dates fecha fechas",
     "time": "time hora",

@@ -96,7 +96,8 @@ def _typed_spans(corpus: Corpus, tagger: Tagger, labels: list[str], lang: str) -
     kinds, rule_kinds = _kinds(found), _kinds(ruled)
     rows, rule_rows = overlapping(found, ruled)
     # A type whose name says nothing (NOMBRE_SUJETO) takes, mention by mention, the kind that the rules see.
-    unknown = kinds[rows] == ""
+    own, theirs = (to_numpy(spans["end"]) - to_numpy(spans["start"]) for spans in (found, ruled))
+    unknown = (kinds[rows] == "") & (2 * theirs[rule_rows] >= own[rows])  # not the 13 of "Calle Mayor 13"
     kinds[rows[unknown]] = rule_kinds[rule_rows[unknown]]
     kinds[kinds == ""] = "other"
 

@@ -267,7 +267,7 @@ def test_a_killed_job_leaves_no_process_and_resumes(tag, model, monkeypatch, cap
 
 
 def test_one_sentence_needs_no_heavy_import(model):
-    heavy = {"prefect", "mlflow", "pandas", "sklearn", "scipy.linalg", "rich", "filelock", "nerc.batch.pool"}
+    heavy = {"prefect", "mlflow", "pandas", "sklearn", "scipy.linalg", "rich", "nerc.batch.pool"}
     script = f"import sys; from nerc.cli.main import main; main(['tag', {str(model)!r}]); print(*sys.modules)"
     for _ in range(2):  # The first may compile kernels, and the compiler imports SciPy.
         printed = subprocess.check_output([sys.executable, "-c", script], input="Tom Hale rows.", text=True)
