@@ -22,7 +22,23 @@ MANIFEST = "model.json"
 _T = TypeVar("_T", bound=type)
 _STORABLE: dict[str, type] = {}
 # What skops may build beyond its own list of safe types.
-_TRUSTED = ("nerc.learners.estimators.", "sklearn.")
+_TRUSTED = [
+    "nerc.learners.estimators.aleco.AlecoClassifier",
+    "nerc.learners.estimators.c45.C45Classifier",
+    "nerc.learners.estimators.cn2.CN2Classifier",
+    "nerc.learners.estimators.pairwise.PairwiseSVM",
+    "scipy.sparse._csr.csr_matrix",
+    "sklearn.calibration._CalibratedClassifier",
+    "sklearn.calibration._SigmoidCalibration",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.gaussian_process._gpc._BinaryGaussianProcessClassifierLaplace",
+    "sklearn.gaussian_process.kernels.ConstantKernel",
+    "sklearn.gaussian_process.kernels.Product",
+    "sklearn.gaussian_process.kernels.RBF",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.tree._tree.Tree",
+]
 
 
 def storable(cls: _T) -> _T:
@@ -65,7 +81,7 @@ def save(value: Any, folder: Path) -> None:
         if isinstance(item, pa.Array):
             return attach("column", "arrow", _arrow_bytes(pa.table({"values": item})))
         if hasattr(item, "get_params"):
-            return attach("estimator", "skops", importlib.import_module("skops.io").dumps(item))
+            return attach("estimator", "skops", _estimator_bytes(item))
         return item.item() if isinstance(item, np.generic) else item
 
     content = describe(value)
@@ -120,11 +136,17 @@ def _build(node: Any, folder: Path, checksums: dict[str, int]) -> Any:
     if kind == "numpy":
         return content.view(node["dtype"]).reshape(node["shape"])
     if kind == "estimator":
-        skops = importlib.import_module("skops.io")
-        types = skops.get_untrusted_types(data=content.tobytes())
-        return skops.loads(content.tobytes(), trusted=[name for name in types if name.startswith(_TRUSTED)])
+        return importlib.import_module("skops.io").loads(content.tobytes(), trusted=_TRUSTED)
     table = pa.ipc.open_stream(pa.py_buffer(content)).read_all()
     return table if kind == "table" else table["values"].combine_chunks()
+
+
+def _estimator_bytes(estimator: Any) -> bytes:
+    skops = importlib.import_module("skops.io")
+    content = skops.dumps(estimator)
+    if unknown := sorted(set(skops.get_untrusted_types(data=content)) - set(_TRUSTED)):
+        raise UserError(f"{type(estimator).__name__} cannot be saved safely: it holds {', '.join(unknown)}.")
+    return content
 
 
 def _arrow_bytes(table: pa.Table) -> bytes:

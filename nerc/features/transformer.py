@@ -75,9 +75,9 @@ class Transformer:
             "trust_remote_code": False,
         }
         config = transformers.AutoConfig.from_pretrained(name, **source)
-        # The top third of an encoder serves its pretraining task more than ours.
+        # The top layers of an encoder serve its pretraining task more than ours.
         depth = config.num_hidden_layers
-        self.layers = config.num_hidden_layers = min(layers or -(-2 * depth // 3), depth)
+        self.layers = config.num_hidden_layers = min(layers or -(-5 * depth // 6), depth)
         self.revision = getattr(config, "_commit_hash", None)
         self.window = min(WINDOW, getattr(config, "max_position_embeddings", 512) - 2)
         self.model = transformers.AutoModel.from_pretrained(
@@ -107,13 +107,11 @@ class Transformer:
                 yield first, totals / np.diff(bounds)[:, None].astype(np.float32)
 
     def run(self, ids: Array, mask: Array) -> Array:
-        """The mean of the top layers' output for a batch of subwords."""
+        """The last layer's output for a batch of subwords."""
         with torch.inference_mode():
             inputs = (torch.from_numpy(values).to(self.model.device) for values in (ids, mask))
-            output = self.model(
-                **dict(zip(("input_ids", "attention_mask"), inputs)), output_hidden_states=True
-            )
-            return torch.stack(output.hidden_states[-TOP:]).mean(0).float().cpu().numpy()
+            output = self.model(**dict(zip(("input_ids", "attention_mask"), inputs)))
+            return output.last_hidden_state.float().cpu().numpy()
 
     def _pieces(self, corpus: Corpus) -> tuple[Array, Array]:
         """All tokens' subwords, and where each token's begin."""
@@ -143,6 +141,3 @@ class Transformer:
                 )
                 yield start, first, last, stop
                 first = last
-
-
-TOP = 1

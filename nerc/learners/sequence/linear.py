@@ -44,7 +44,7 @@ class LinearScorer:
         """A row of scores for each of these tokens."""
         word_table, token_table, weights = self._tables
         words, codes = words_near(tokens, features.sentences, features.corpus.word_ids, len(features.words))
-        keys = self.templates.word_keys(features).take(np.append(words, -1), 1)
+        keys = self.templates.word_keys(features, words)
         folded = _fold(find_all(word_table, keys.ravel()).reshape(keys.shape), self.word_rows, weights)
         scores = sum_windows(folded, codes, features.sentences, tokens)
         if features.states is not None and len(self.state_weights):
@@ -52,7 +52,7 @@ class LinearScorer:
                 scores[at : at + _SLAB] += features.states[tokens[at : at + _SLAB]] @ self.state_weights
         keys = self.templates.token_keys(features, tokens)
         rows = find_all(token_table, keys.ravel()).reshape(keys.shape) + 1
-        sum_rows(weights, np.ascontiguousarray(rows.T), scores)
+        sum_rows(weights, rows.T, scores)
         return scores
 
     @cached_property

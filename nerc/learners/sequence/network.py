@@ -8,7 +8,7 @@ import numpy as np
 from nerc.arrays import Array
 from nerc.features.features import Features, dequantise
 from nerc.hashing import build_table, find_all, numbered
-from nerc.learners.sequence.rows import REACH, WINDOW, sum_rows, sum_windows
+from nerc.learners.sequence.rows import REACH, WINDOW, sum_rows, sum_windows, words_near
 from nerc.learners.sequence.templates import Templates
 from nerc.storage import storable
 
@@ -40,22 +40,23 @@ class NetworkScorer:
 
     def score(self, features: Features, tokens: Array) -> Array:
         """A row of scores for each of these tokens, which are in order."""
-        of_words = np.zeros((len(features.words), self.embeddings.shape[1]), np.float32)
-        self._embed(self.templates.word_keys(features)[:, :-1], of_words)
+        words, codes = words_near(tokens, features.sentences, features.corpus.word_ids, len(features.words))
+        of_words = np.zeros((len(words), self.embeddings.shape[1]), np.float32)
+        self._embed(self.templates.word_keys(features, words)[:, :-1], of_words)
         if features.vectors is not None and "vectors" in self.layers:
-            of_words += dequantise(features.vectors) @ self.layers["vectors"]
+            of_words += dequantise(features.vectors.take(words, 0)) @ self.layers["vectors"]
         scores = np.empty((len(tokens), self.layers["output"].shape[1]), np.float32)
         for at in range(0, len(tokens), _SLAB):
-            scores[at : at + _SLAB] = self._score_slab(features, tokens[at : at + _SLAB], of_words)
+            scores[at : at + _SLAB] = self._score_slab(features, tokens[at : at + _SLAB], of_words, codes)
         return scores
 
-    def _score_slab(self, features: Features, tokens: Array, of_words: Array) -> Array:
+    def _score_slab(self, features: Features, tokens: Array, of_words: Array, places: Array) -> Array:
         start, stop = max(tokens[0] - REACH, 0), min(tokens[-1] + REACH + 1, len(features.sentences))
         near = np.zeros(stop - start + 2 * REACH, np.bool_)
         for position in range(WINDOW):
             near[tokens - start + position] = True
         needed = np.flatnonzero(near[REACH:-REACH]) + start
-        keys, words = self.templates.token_keys(features, needed), features.corpus.word_ids[needed]
+        keys, words = self.templates.token_keys(features, needed), places[needed]
         # Tokens with the same word and columns have the same input, so the first layer runs once for all.
         identity = needed if "states" in self.layers else words
         distinct, kinds = numbered(keys.sum(axis=0) + identity.astype(np.uint64))

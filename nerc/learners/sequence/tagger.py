@@ -15,6 +15,7 @@ from nerc.learners.sequence.sieve import Sieve
 from nerc.storage import storable
 
 CANDIDATE_FLOOR = 0.03
+_SLAB = 32768  # tokens decoded at a time, which bounds the memory that a large input takes
 
 
 class Scorer(Protocol):
@@ -36,8 +37,13 @@ def posterior(mixture: Mixture, features: Features, tokens: Array) -> Posterior:
 
 def candidates(sieve: Sieve | None, mixture: Mixture, features: Features) -> Candidates:
     tokens = sieve(features) if sieve else np.arange(len(features.sentences))
-    first, last, types, chances = posterior(mixture, features, tokens).spans(CANDIDATE_FLOOR)
-    return Candidates(tokens[first], tokens[last] + 1, types, chances)
+    edges = runs(tokens, features.sentences)
+    cuts = np.unique(edges[np.searchsorted(edges, np.arange(_SLAB, len(tokens), _SLAB))])
+    found = []
+    for slab in np.split(tokens, cuts):
+        first, last, types, chances = posterior(mixture, features, slab).spans(CANDIDATE_FLOOR)
+        found.append((slab[first], slab[last] + 1, types, chances))
+    return Candidates(*map(np.concatenate, zip(*found)))
 
 
 @storable

@@ -86,11 +86,9 @@ class Templates:
         words = [name for name in features.words.column_names if name not in NOT_EMBEDDED]
         return cls([(name, 0) for name in words], [((name, 0),) for name in tokens])
 
-    def word_keys(self, features: Features) -> Array:
-        """A key per distinct word and word template; the last row is for beyond a sentence's edge."""
-        keys = np.zeros((len(self.words), len(features.words) + 1), np.uint64)
-        for row, (name, _) in zip(keys, self.words):
-            row[:-1] = features.hashes(name)
+    def word_keys(self, features: Features, words: Array | slice = slice(None)) -> Array:
+        """A key per word template and chosen word; a last column is for beyond a sentence's edge."""
+        keys = np.stack([np.append(features.hashes(name)[words], np.uint64(0)) for name, _ in self.words])
         keys ^= self._word_salts[:, None]
         return keys
 
