@@ -16,6 +16,7 @@ WARNINGS = {
     "stray_tags": "stray tag{s} read as O",
     "spaced_tokens": "row{s} with extra columns, read as a token with a space in it",
     "spaced_types": "row{s} with extra columns, read as a type with a space in it",
+    "swallowed_rows": "token{s} of several lines, as when a lone quote made a spreadsheet merge rows",
     "blank_tokens": "row{s} without a token left out",
     "unmarked_sentences": "file{s} without sentence breaks, split after . ! and ?",
     "inner_layer": "span{s} in a nested layer left out",

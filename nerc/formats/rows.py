@@ -65,6 +65,7 @@ def read_rows(
         gap = blank & (lengths(rows.columns[layout.tags[0]]) == 0)
         rows, blank = replace(rows, sentence=rows.sentence + np.cumsum(gap)).where(~gap), blank[~gap]
     rows.note(notes, "blank_tokens", np.flatnonzero(blank))
+    rows.note(notes, "swallowed_rows", np.flatnonzero(matches(rows.columns[layout.word], r"\S\s*\n\s*\S")))
     endless = len(rows.line) > LONGEST_SENTENCE and not np.ptp(rows.sentence)
     if layout.tags and options.annotations and endless:
         # Folds are made of sentences, so a file that is one endless sentence could not be scored.

@@ -153,3 +153,8 @@ def test_two_columns_of_prose_need_a_choice(read):
     with pytest.raises(nerc.UserError, match="--text-field"):
         read(table, "pairs.csv")
     assert read(table, "pairs.csv", text_field="2").documents["text"].to_pylist() == [TEXT]
+
+
+def test_rows_that_a_spreadsheet_merged_are_reported(read, warned):
+    corpus = read('Word;Tag\nMira;B-PER\nsaid;O\n"\tO\nOdo\tB-PER\nrows\tO\n";O\n.;O\n', "sheet.csv")
+    assert "1 token of several lines" in warned(corpus) and "line 4" in warned(corpus)
