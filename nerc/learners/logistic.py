@@ -14,13 +14,16 @@ def sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-def fit_correction(evidence: Array, right: Array, stiffness: float = 2.0) -> Array:
+def fit_correction(
+    evidence: Array, right: Array, stiffness: float = 2.0, prior: Array | None = None
+) -> Array:
     """Weights under which ``sigmoid(evidence @ weights)`` is the chance of being right.
 
-    The first column holds the uncorrected log odds. The weights are drawn towards leaving those as they
-    are, which scikit-learn's regression cannot do, so that a handful of examples does no harm.
+    The first column holds the uncorrected log odds. The weights are drawn towards ``prior``, which by
+    default leaves those as they are, so that a handful of examples does no harm. scikit-learn's regression
+    can only draw them towards 0.
     """
-    prior = np.eye(evidence.shape[1])[0]
+    prior = np.eye(evidence.shape[1])[0] if prior is None else prior
 
     def loss(weights: Array) -> float:
         logits = evidence @ weights

@@ -18,6 +18,9 @@ from nerc.kernels import kernel
 from nerc.learners.logistic import fit_correction, logit, sigmoid
 from nerc.storage import storable
 
+# The weights on ``evidence`` that a corpus gets when it says nothing else, as one of single sentences.
+_USUAL = np.array([1, 0, 0, 0, 0.8, -0.8, 0.4, -0.4])
+
 
 class Candidates(NamedTuple):
     """Likely spans, in order of their first token. They may overlap."""
@@ -41,7 +44,7 @@ class Judge:
         right = np.array(
             [span in truth for span in zip(*(values.tolist() for values in found[:3]))], np.bool_
         )
-        weights = fit_correction(evidence(features, found), right)
+        weights = fit_correction(evidence(features, found), right, prior=_USUAL)
         # With calibrated probabilities, the best threshold is half the F1 that it leads to.
         threshold = 0.35
         for _ in range(3):
@@ -68,9 +71,10 @@ def evidence(features: Features, found: Candidates) -> Array:
         passages = edges[passages] + (first - edges[passages]) // (2 * UNMARKED_REACH)
     extent = _totals(first.astype(np.uint64) << np.uint64(32) | stop.astype(np.uint64), chances)
     columns = [logit(chances), np.ones(len(first)), logit(extent) - logit(chances), np.log(stop - first)]
+    # Candidates with the same key that end at the same token are rivals for one mention, not other mentions.
+    here = stop.astype(np.uint64) << np.uint64(20)
     for key in _phrase_keys(features.hashes("lower"), corpus.word_ids, first, stop, passages):
         typed = key + types.astype(np.uint64)
-        here = first.astype(np.uint64) << np.uint64(20)
         agreeing = _totals(typed, chances) - _totals(typed + here, chances)
         others = _totals(key, chances) - _totals(key + here, chances)
         columns += [agreeing / (others + 0.5), (others - agreeing) / (others + 0.5)]
