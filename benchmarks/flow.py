@@ -21,11 +21,10 @@ from functools import partial
 from pathlib import Path
 
 import crfsuite_peer
-import numpy as np
+from peers import sentences_of
 
 import nerc
 from nerc.arrays import to_numpy
-from nerc.corpus import tags
 from nerc.evaluation.folds import assign_folds
 from nerc.flows.workers import available_cores
 
@@ -35,11 +34,8 @@ Row = tuple[list[str], list[str], int]
 
 def rows_of(corpus: nerc.Corpus) -> list[Row]:
     """Each sentence's words, IOB2 tags and fold."""
-    names = [{"S": "B", "E": "I"}.get(name[0], name[0]) + name[1:] for name in tags.tag_names(corpus.labels)]
-    iob = np.array(names)[tags.encode(corpus, corpus.spans, corpus.labels)].tolist()
-    words, edges = corpus.tokens["word"].to_pylist(), corpus.sentence_edges.tolist()
-    fold = assign_folds(corpus, FOLDS)[to_numpy(corpus.tokens["doc"])].tolist()
-    return [(words[a:b], iob[a:b], fold[a]) for a, b in zip(edges, edges[1:])]
+    docs = to_numpy(corpus.tokens["doc"])[corpus.sentence_edges[:-1]]
+    return list(zip(*sentences_of(corpus), assign_folds(corpus, FOLDS)[docs].tolist()))
 
 
 def crfsuite_fit(rows: list[Row], folder: Path, fold: int) -> None:

@@ -60,6 +60,12 @@ def read_inputs(request: Request) -> Inputs:
     return Inputs(folder, test, corpus_digest, test_digest, settings)
 
 
+def training_digest(request: Request, inputs: Inputs) -> str:
+    """Equal for two runs with the same data and settings, whatever the version of the code."""
+    settings = settings_digest(inputs.settings)
+    return digest(inputs.corpus_digest, inputs.test_digest, settings, request.models, request.folds)
+
+
 def label_with_rules(settings: Settings) -> tuple[Path, str]:
     """Like ``ingest``, for the unlabelled text with the rules' entities."""
     from nerc.models.bootstrap import rule_labelled

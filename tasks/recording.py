@@ -14,11 +14,10 @@ from nerc import __version__
 from nerc.models.catalog import make_learner
 from nerc.tasks import workspace
 from nerc.tasks.comparison import Result, Trial
-from nerc.tasks.digests import code_digest, digest, settings_digest
+from nerc.tasks.digests import code_digest
 from nerc.tasks.evidence import HARVEST
-from nerc.tasks.inputs import Inputs
+from nerc.tasks.inputs import training_digest
 from nerc.tasks.registry import register, run_files
-from nerc.tasks.request import Request
 from nerc.tasks.summary import markdown, title
 from nerc.tasks.tracking import Run, start_run
 
@@ -71,12 +70,6 @@ def _summary(trial: Trial, parent: Run, version: int, alias: str) -> dict[str, A
         "harvest": str(run_files(parent.id, HARVEST)) if inputs.settings.unlabelled else None,
         "labelled_by_rules": request.bootstraps,
     }
-
-
-def training_digest(request: Request, inputs: Inputs) -> str:
-    """Equal for two runs with the same data and settings, whatever the version of the code."""
-    settings = settings_digest(inputs.settings)
-    return digest(inputs.corpus_digest, inputs.test_digest, settings, request.models, request.folds)
 
 
 def _version_tags(trial: Trial) -> dict[str, str]:

@@ -1,4 +1,7 @@
-"""What a retraining run is to do, and the record of what it decided."""
+"""What a retraining run is to do, and the record of what it decided.
+
+The command imports this before its Prefect session, so nothing here may import Prefect.
+"""
 
 import json
 from dataclasses import dataclass, replace
@@ -7,8 +10,7 @@ from typing import Any
 from nerc.errors import UserError
 from nerc.evaluation.gate import Verdict
 from nerc.tasks import registry
-from nerc.tasks.inputs import Inputs, read_inputs
-from nerc.tasks.recording import training_digest
+from nerc.tasks.inputs import Inputs, read_inputs, training_digest
 from nerc.tasks.registry import ResolvedModel
 from nerc.tasks.request import Request
 from nerc.tasks.tracking import Run, connected

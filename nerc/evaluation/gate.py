@@ -22,6 +22,8 @@ MIN_UNITS = 6
 TYPE_SUPPORT, TYPE_LOSS = 30, 0.02
 # A loss of this much F1 overall counts even when it could be chance.
 TOLERANCE = 0.01
+# A document counts up to this many times the median document's entities, or up to the floor if that is more.
+CAP_FACTOR, CAP_FLOOR = 2, 50
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,21 @@ class Part:
     def annotated(self) -> "Part":
         """The part without the types that its labels do not use, about which it says nothing."""
         return self.only(labels_of(self.gold))
+
+    def capped(self) -> "Part":
+        """The part with outsize documents cut short, since one long table of names would decide alone."""
+        doc, start = (to_numpy(self.gold[column]) for column in ("doc", "start"))
+        cap = max(CAP_FLOOR, int(CAP_FACTOR * np.median(np.unique(doc, return_counts=True)[1])))
+        first_beyond = np.arange(len(doc)) - np.searchsorted(doc, doc) == cap
+        ends = np.full(len(self.units), np.inf)
+        ends[doc[first_beyond]] = start[first_beyond]
+
+        def cut(spans: pa.Table) -> pa.Table:
+            return spans.filter(to_arrow(to_numpy(spans["start"]) < ends[to_numpy(spans["doc"])]))
+
+        return replace(
+            self, gold=cut(self.gold), champion=cut(self.champion), challenger=cut(self.challenger)
+        )
 
     def difference(self) -> Difference:
         return paired_bootstrap(self.gold, self.challenger, self.champion, self.units)
@@ -109,7 +126,7 @@ def decide(
     objections : sequence of str
         Other reasons to keep the champion, such as those of ``agreement.disagreements``.
     """
-    judges, guards = ([p.annotated() for p in parts if len(p.gold)] for parts in (judges, guards))
+    judges, guards = ([p.annotated().capped() for p in parts if len(p.gold)] for parts in (judges, guards))
     pooled = _pooled(judges)
     parts = {part.name: part for part in (*guards, *judges, pooled)}
     compared = {name: Comparison.of(part) for name, part in parts.items() if len(part.gold)}

@@ -41,6 +41,15 @@ def test_a_gain_on_new_documents_does_not_excuse_a_loss_on_old_ones(old, reason)
     assert not verdict.promote and reason in verdict.reasons[0]
 
 
+def test_one_long_table_of_names_does_not_decide_alone():
+    at = np.arange(2000)
+    table = span_table(0 * at + 200, 4 * at, 4 * at + 3, pa.array(["PER"] * len(at)))
+    found = [(BETTER.gold, at), (BETTER.champion, at[::2]), (BETTER.challenger, at[::4])]
+    new = Part("new", *(pa.concat_tables([spans, table.take(rows)]) for spans, rows in found), np.arange(201))
+    verdict = decide([STEADY, new], [STEADY], changed=2200)
+    assert verdict.promote and verdict.comparisons[1].entities == 200 + 50
+
+
 def test_a_rare_type_has_no_veto():
     old = part("old", PER=(150, 0, 30, 20), LOC=(2, 6, 0, 0))
     assert decide([old, BETTER], [old], changed=200).promote

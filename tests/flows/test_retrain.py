@@ -2,7 +2,6 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from pathlib import Path
 
 import pytest
 
@@ -47,13 +46,13 @@ def labels(first_version, no_workspace, prefect_api, write_labels):
         yield first_version / "labels"
 
 
-def test_unchanged_data_needs_no_server_and_makes_no_version(labels, monkeypatch, capsys):
-    monkeypatch.setenv("PREFECT_API_URL", "")
+def test_unchanged_data_is_seen_without_importing_prefect(labels, command):
+    """Imported before its session, Prefect would also log to the terminal and start a server of its own."""
     (labels / "old.conll").touch()
-    assert main(["retrain", "m", "--json"]) == 0
-    result = json.loads(capsys.readouterr().out)
+    output, imports = command.finish(command.start("retrain", "m", "--json", PYTHONPROFILEIMPORTTIME="1"))
+    result = json.loads(output)
     assert (result["outcome"], result["version"], result["best"]) == ("unchanged", 1, "svm")
-    assert not Path("workspace/prefect").exists()
+    assert " mlflow\n" in imports and " prefect\n" not in imports
 
 
 def test_good_labels_with_a_new_type_are_promoted_once_by_two_runs_at_once(labels, write_labels):
