@@ -17,7 +17,7 @@ class NercModel(PythonModel):
         self.model = nerc.load(context.artifacts["model"], base=os.environ.get("NERC_BASE", "").split())
 
     # MLflow takes the signature from the hints, and has no hint for a dict of mixed values.
-    def predict(self, model_input: list[str], params: Any = None):  # type: ignore[no-untyped-def]
+    def predict(self, model_input: list[str], params: Any = None):  # type: ignore[no-untyped-def, override]
         """For each text, ``{"spans": [...]}``."""
         rows: list[dict[str, Any]] = [{"spans": []} for _ in model_input]
         for span in self.model.tag(model_input).to_pylist():

@@ -18,7 +18,7 @@ from nerc.tasks.digests import code_digest
 from nerc.tasks.evidence import HARVEST
 from nerc.tasks.inputs import training_digest
 from nerc.tasks.registry import register, run_files
-from nerc.tasks.summary import markdown, title
+from nerc.tasks.summary import description, title
 from nerc.tasks.tracking import Run, start_run
 
 # Options that say where and how a run happens, and so are not carried over to retraining.
@@ -49,7 +49,7 @@ def record(trial: Trial, plots: Path, files: Sequence[Path]) -> dict[str, Any]:
                     child.log_files(path)
         version, alias = register(parent, request.name, trial.model, _version_tags(trial))
         summary = _summary(trial, parent, version, alias)
-        parent.describe(title(summary), f"{markdown(summary)}\n\nThe report is report.html, under Artifacts.")
+        parent.describe(title(summary), description(summary))
     return summary
 
 

@@ -28,6 +28,15 @@ def title(summary: dict[str, Any]) -> str:
     return "version {version}: {best}".format_map(summary) + (f", F1 {100 * cv['f1']:.1f}" if cv else "")
 
 
+def description(summary: dict[str, Any]) -> str:
+    """For MLflow, which sets a Markdown table's cells without any space between them."""
+    rows = score_table(summary)
+    widths = [max(map(len, column)) + 2 for column in zip(*rows)]
+    table = ["    " + "".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    caveat = f" {RULES_ONLY}" if summary["labelled_by_rules"] else ""
+    return "\n".join([f"The report is report.html, under Artifacts.{caveat}", "", *table])
+
+
 def markdown(summary: dict[str, Any]) -> str:
     heading, *rows = score_table(summary)
     lines = [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]
