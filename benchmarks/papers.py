@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+from crfsuite_peer import train
 from threadpoolctl import threadpool_limits
 
 import nerc
@@ -105,8 +106,6 @@ def stacking(args: argparse.Namespace) -> None:
 
 
 def crfsuite_seconds() -> float:
-    from peers import train
-
     blocks = (CORPORA / "conll2002/esp.train").read_text("utf-8").strip().split("\n\n")
     rows = [[line.split() for line in block.splitlines()] for block in blocks]
     words, tags = ([[row[column] for row in sentence] for sentence in rows] for column in (0, -1))
