@@ -1,5 +1,7 @@
 """Training the window network on the CRF loss: Adam on its layers, sparse Adagrad on its embeddings."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nerc.arrays import Array, ranges
@@ -12,11 +14,20 @@ from nerc.learners.sequence.rows import REACH, WINDOW, add_row, neighbour, padde
 from nerc.learners.sequence.templates import Templates
 
 BATCH = 512  # tokens
-LAYER_RATE, EMBEDDING_RATE = 3e-3, 0.1
+LAYER_RATE = 3e-3
 PACES = {"steps": 5, "states": 0.3}  # layers that move faster or slower than the rest
-DROPOUT = {"features": 0.2, "vectors": 0.0, "states": 0.2, "inputs": 0.3, "hidden": 0.15}
+DROPOUT = {"states": 0.2, "inputs": 0.3, "hidden": 0.15}
 RARE = 1.0  # a feature seen this many times is hidden half of the time
 EASY, AWAKE = 2e-3, 0.15  # a token this unlikely to be in an entity takes part in only this share of passes
+
+
+class Recipe(NamedTuple):
+    """The sizes of the input and the hidden layer, and the embeddings' step size and dropout."""
+
+    width: int
+    hidden: int
+    rate: float
+    hiding: float
 
 
 class NetworkTrainer:
@@ -25,10 +36,9 @@ class NetworkTrainer:
     A token that the network already finds to be O beyond doubt mostly rests, which saves half the work.
     """
 
-    def __init__(
-        self, features: Features, gold: Array, n_types: int, width: int, hidden: int, seed: int
-    ) -> None:
+    def __init__(self, features: Features, gold: Array, n_types: int, recipe: Recipe, seed: int) -> None:
         self.features, self.gold, self.random = features, gold, np.random.default_rng(seed)
+        self.recipe, width, hidden = recipe, recipe.width, recipe.hidden
         self.templates = Templates.for_network(features)
         keys = self.templates.word_keys(features)[:, :-1]
         of_tokens = self.templates.token_keys(features, np.arange(len(gold)))
@@ -40,7 +50,7 @@ class NetworkTrainer:
         )
         # A rare feature is often hidden, so that the network learns what to do with unknown words.
         counts = np.bincount(self.ids.ravel(), minlength=len(self.keys))
-        self.presence = ((1 - DROPOUT["features"]) * counts / (counts + RARE)).astype(np.float32)
+        self.presence = ((1 - recipe.hiding) * counts / (counts + RARE)).astype(np.float32)
         self.embeddings = np.zeros((len(self.keys), width), np.float32)
         self.squares = np.full(len(self.keys), 1e-4, np.float32)
 
@@ -97,11 +107,10 @@ class NetworkTrainer:
         sum_rows(self.embeddings, ids, inputs)
         dense = {}
         if features.vectors is not None:
-            dense["vectors"] = self._drop(
-                features.vectors.take(features.corpus.word_ids[needed], 0), DROPOUT["vectors"]
-            )
+            dense["vectors"] = dequantise(features.vectors.take(features.corpus.word_ids[needed], 0))
         if features.states is not None:
-            dense["states"] = self._drop(features.states.take(needed, 0), DROPOUT["states"])
+            states = dequantise(features.states.take(needed, 0))
+            dense["states"] = states * self._mask(states.shape, DROPOUT["states"])
         for name, values in dense.items():
             inputs[:-1] += values @ layers[name]
         input_mask = self._mask(inputs.shape, DROPOUT["inputs"])
@@ -136,7 +145,7 @@ class NetworkTrainer:
         for name, gradient in by_layer.items():
             values, pace = self.layers[name].reshape(-1), PACES.get(name, 1)
             _adam(values, gradient.reshape(-1), *self.moments[name], rate_now * pace)
-        _adagrad(self.embeddings, self.squares, ids, d_inputs, rate * EMBEDDING_RATE)
+        _adagrad(self.embeddings, self.squares, ids, d_inputs, rate * self.recipe.rate)
 
     def _noise(self, shape: tuple[int, ...], scale: float) -> Array:
         return self.random.standard_normal(shape, np.float32) * np.float32(scale)
@@ -153,9 +162,6 @@ class NetworkTrainer:
         if share not in self.masks:
             self.masks[share] = (self.uniform >= share) * np.float32(1 / (1 - share))
         return self._draw(self.masks[share], shape)
-
-    def _drop(self, values: Array, share: float) -> Array:
-        return dequantise(values) * self._mask(values.shape, share)
 
 
 @kernel()

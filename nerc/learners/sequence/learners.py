@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 from nerc.arrays import Array
 from nerc.corpus.tags import encode
 from nerc.features.features import Features
-from nerc.learners.sequence.descent import NetworkTrainer
+from nerc.learners.sequence.descent import NetworkTrainer, Recipe
 from nerc.learners.sequence.hinge import HingeTrainer
 from nerc.learners.sequence.judge import Judge
 from nerc.learners.sequence.rows import padded
@@ -56,6 +56,10 @@ def _passes(chosen: int | None, gold: Array, at_scale: float, most: int) -> tupl
     """The passes of the rehearsal and of the rest. A smaller corpus needs more of them."""
     total = chosen or int(np.clip(at_scale * (250_000 / max(len(gold), 1)) ** 0.25, at_scale * 0.7, most))
     return total * 2 // 5 or 1, total - total * 2 // 5
+
+
+def _has_vectors(features: Features) -> bool:
+    return "vector_cluster" in features.words.column_names
 
 
 class StructuredSVM(BaseEstimator):
@@ -107,7 +111,7 @@ class WindowNetwork(BaseEstimator):
     """
 
     def __init__(
-        self, *, passes: int | None = None, width: int = 64, hidden: int = 128, random_state: int = 0
+        self, *, passes: int | None = None, width: int | None = None, hidden: int = 128, random_state: int = 0
     ) -> None:
         self.passes = passes
         self.width = width
@@ -116,15 +120,11 @@ class WindowNetwork(BaseEstimator):
 
     def fit(self, features: Features) -> Self:
         lesson = Lesson(features)
-        trainer = NetworkTrainer(
-            features,
-            lesson.gold,
-            len(lesson.labels),
-            padded(self.width),
-            padded(self.hidden),
-            self.random_state,
-        )
-        before, after = _passes(self.passes, lesson.gold, 10, 40)
+        # Beside the user's vectors, the network's own embeddings learn slowly and are hidden more often.
+        width, rate, hiding, passes = (96, 0.04, 0.4, 16) if _has_vectors(features) else (64, 0.1, 0.2, 10)
+        recipe = Recipe(padded(self.width or width), padded(self.hidden), rate, hiding)
+        trainer = NetworkTrainer(features, lesson.gold, len(lesson.labels), recipe, self.random_state)
+        before, after = _passes(self.passes, lesson.gold, passes, 40)
         trainer.run(lesson.rehearsed, before, (1, 0.4))
         self.rehearsal_ = [(trainer.scorer(), 1.0)]
         trainer.run(lesson.sentences, after, (0.8, 0))
@@ -138,8 +138,8 @@ class Ensemble(BaseEstimator):
     Parameters
     ----------
     members : sequence of (name, learner)
-        The SVM comes first, as it picks the tokens that are worth the network's time. A member that is
-        already fitted must have been fitted on the same features, and is used as it is.
+        The SVM, then one or more networks. A member that is already fitted must have been fitted on the
+        same features, and is used as it is.
     """
 
     def __init__(self, *, members: Sequence[tuple[str, StructuredSVM | WindowNetwork]] = ()) -> None:
@@ -149,10 +149,11 @@ class Ensemble(BaseEstimator):
         fitted = [
             member if hasattr(member, "predictor_") else member.fit(features) for _, member in self.members
         ]
-        share = 1 / len(fitted)
+        first = 0.35 if _has_vectors(features) else 0.5  # the SVM sees only the vectors' clusters
+        shares = [first, *[(1 - first) / (len(fitted) - 1)] * (len(fitted) - 1)]
         self.predictor_ = Lesson(features).tagger(
-            [(member.rehearsal_[0][0], share) for member in fitted],
-            [(member.predictor_.mixture[0][0], share) for member in fitted],
+            [(member.rehearsal_[0][0], share) for member, share in zip(fitted, shares)],
+            [(member.predictor_.mixture[0][0], share) for member, share in zip(fitted, shares)],
             fitted[0].predictor_.strongest,
         )
         return self
