@@ -79,7 +79,9 @@ def test_the_networks_gradient_matches_finite_differences(parts, monkeypatch):
     monkeypatch.setattr(descent, "RARE", 1e-9)
     features = parts[0].take([0])
     lesson = Lesson(features)
-    trainer = descent.NetworkTrainer(features, lesson.gold, len(lesson.labels), descent.Recipe(16, 16, 0, 0), 0)
+    trainer = descent.NetworkTrainer(
+        features, lesson.gold, len(lesson.labels), descent.Recipe(16, 16, 0, 0), 0
+    )
     tokens, random = np.arange(len(lesson.gold)), np.random.default_rng(0)
     trainer.embeddings[:] = trainer.embeddings.astype(np.float16)  # as the scorer keeps them
     edges = runs(tokens, features.sentences)
