@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from nerc.arrays import Array, Column, coded, ranges, run_edges, strings, to_arrow, to_numpy, whole
 from nerc.corpus.characters import substrings
-from nerc.corpus.spans import places, span_table
+from nerc.corpus.spans import in_order, places, span_table
 from nerc.corpus.tokenizer import Tokenizer
 from nerc.errors import UserError
 
@@ -63,9 +63,14 @@ class Corpus:
             )
             raise UserError(f"Texts must be Unicode strings, but {fault}.") from error
         ids = to_arrow(np.arange(len(column))).cast(pa.string())
-        return cls(
-            pa.Table.from_arrays([ids, column], ["id", "text"]), span_table() if spans is None else spans
-        )
+        documents = pa.Table.from_arrays([ids, column], ["id", "text"])
+        if spans is None:
+            return cls(documents)
+        doc, start, end = (to_numpy(spans[name]) for name in ("doc", "start", "end"))
+        lengths = np.array([*map(len, listed), 0])[np.clip(doc, -1, len(listed))]
+        for row in np.flatnonzero((start < 0) | (start >= end) | (end > lengths))[:1]:
+            raise UserError(f"Span {row}, {start[row]} to {end[row]}, is no part of text {doc[row]}.")
+        return cls(documents, in_order(spans))
 
     def __len__(self) -> int:
         return len(self.documents)

@@ -76,3 +76,14 @@ def test_fingerprints_ignore_white_space_alone():
 def test_what_is_no_text_is_named(texts, message):
     with pytest.raises(UserError, match=message):
         Corpus.from_texts(texts)
+
+
+@pytest.mark.parametrize("doc, start, end", [(0, 0, 4), (0, 2, 2), (0, -1, 2), (1, 0, 1), (-1, 0, 1)])
+def test_a_span_outside_its_text_is_refused(doc, start, end):
+    with pytest.raises(UserError, match="is no part of text"):
+        Corpus.from_texts(["Ana"], span_table([doc], [start], [end], ["PER"]))
+
+
+def test_spans_may_come_in_any_order():
+    corpus = Corpus.from_texts(["Ana", "Rome"], span_table([1, 0], [0, 0], [4, 3], ["LOC", "PER"]))
+    assert corpus.take([0]).spans["label"].to_pylist() == ["PER"]
