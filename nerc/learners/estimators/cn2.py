@@ -127,7 +127,7 @@ class _Search:
     def best_rule(self, rows: Array, table: Array) -> list[Condition]:
         """The significant rule that is most accurate, if it beats taking the majority of the cases left."""
         best: list[Condition] = []
-        best_quality = _laplace(self.classes(rows))
+        best_quality = float(_laplace(self.classes(rows)))
         beam = [(list[Condition](), rows)]
         for _ in range(self.estimator.max_conditions):
             found = {}

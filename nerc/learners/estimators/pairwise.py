@@ -152,7 +152,7 @@ def _descend(
                 step, alphas[i] = np.float32((alpha - alphas[i]) * signs[i]), alpha
                 for j in range(low, high):
                     weights[columns[j]] += step * values[j]
-                intercept += step
+                intercept += float(step)
             if not stuck or abs(slope) < _NEAR:
                 active[kept] = i
                 kept += 1
