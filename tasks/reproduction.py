@@ -45,7 +45,8 @@ def run_experiment(experiment: Experiment) -> Path:
 
 def _run(experiment: Experiment, draft: Path) -> None:
     features, *held_out = _with_given_pos([experiment.features, *experiment.held_out.values()])
-    fold, k, settings, texts = read_folds(experiment.folds), experiment.fold, experiment.settings, {}
+    fold, k, settings = read_folds(experiment.folds), experiment.fold, experiment.settings
+    texts: dict[str, str] = {}
     if k is None:
         tallies = solorio.run(features, dict(zip(experiment.held_out, held_out)), settings)
     elif experiment.paper == "solorio":

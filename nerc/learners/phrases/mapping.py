@@ -46,7 +46,8 @@ class MappedTagger:
         rows = to_numpy(pc.index_in(spans["label"], names))
         labels = strings([label for label, _ in self.types.values()]).take(to_arrow(rows))
         scores = np.array([precision for _, precision in self.types.values()])[rows]
-        return span_table(*(to_numpy(spans[name]) for name in ("doc", "start", "end")), labels, scores)
+        doc, start, end = (to_numpy(spans[name]) for name in ("doc", "start", "end"))
+        return span_table(doc, start, end, labels, scores)
 
     def readable(self) -> str:
         lines = [
