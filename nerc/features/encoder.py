@@ -35,7 +35,9 @@ class Encoder:
         name, _, depth = spec.rpartition(":") if spec.rpartition(":")[2].isdigit() else (spec, "", "")
         name = str(Path(name).resolve()) if Path(name).is_dir() else name
         transformer = _transformer(name, None, int(depth) if depth else None)
-        opening = corpus.take(np.arange(max(1, np.searchsorted(corpus.document_edges, _SAMPLE_TOKENS) - 1)))
+        opening = corpus.take(
+            np.arange(max(1, int(np.searchsorted(corpus.document_edges, _SAMPLE_TOKENS)) - 1))
+        )
         sample = np.concatenate([states for _, states in transformer.states(opening)])
         spread = sample.std(axis=0) if len(sample) > 1 else np.ones(sample.shape[1], np.float32)
         return cls(name, transformer.revision, transformer.layers, sample.mean(axis=0), spread + 1e-4)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,7 @@ class Transformer:
                         setattr(parent, child_name, Int8Linear(child))
 
     def _load(self, name: str, revision: str | None, layers: int | None, local_files_only: bool) -> None:
-        source = {
+        source: dict[str, Any] = {
             "revision": revision or "main",
             "local_files_only": local_files_only,
             "trust_remote_code": False,

@@ -166,8 +166,8 @@ def _one_pass(examples: tuple, numbering: Numbering, model: tuple, options: tupl
             start, stop = run_edges[run], run_edges[run + 1]
             if not structured:
                 for i in range(start, stop):
-                    k = np.argmax(scores[i, :width])
-                    path[i] = k + 1 if scores[i, k] > 0 else 0
+                    column = np.argmax(scores[i, :width])
+                    path[i] = column + 1 if scores[i, column] > 0 else 0
                 continue
             best_path(scores, start, stop, current, back, path)
             for i in range(start, stop + 1):

@@ -18,8 +18,8 @@ from nerc.kernels import kernel
 from nerc.learners.logistic import fit_correction, logit, sigmoid
 from nerc.storage import storable
 
-# The weights on ``evidence`` that a corpus gets when it says nothing else, as one of single sentences.
-_USUAL = np.array([1, 0, 0, 0, 0.8, -0.8, 0.4, -0.4])
+# The weights on ``evidence`` where a corpus says nothing else. The first ones are on the span alone.
+_USUAL, _OWN_COLUMNS = np.array([1, 0, 0, 0, 0.8, -0.8, 0.4, -0.4]), 4
 
 
 class Candidates(NamedTuple):
@@ -44,7 +44,12 @@ class Judge:
         right = np.array(
             [span in truth for span in zip(*(values.tolist() for values in found[:3]))], np.bool_
         )
-        weights = fit_correction(evidence(features, found), right, prior=_USUAL)
+        # Single sentences say little of other mentions, and that little misleads on running text.
+        is_running = len(features.corpus.sentence_edges) > 2 * len(features.corpus.passage_edges)
+        learned, weights = len(_USUAL) if is_running else _OWN_COLUMNS, _USUAL.copy()
+        weights[:learned] = fit_correction(
+            evidence(features, found)[:, :learned], right, prior=_USUAL[:learned]
+        )
         # With calibrated probabilities, the best threshold is half the F1 that it leads to.
         threshold = 0.35
         for _ in range(3):

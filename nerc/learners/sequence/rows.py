@@ -21,8 +21,7 @@ def padded(width: int) -> int:
     return max(1, -(-width // LANES)) * LANES
 
 
-@intrinsic
-def add_row(_: Any, target: Any, i: Any, source: Any, j: Any, scale: Any) -> Any:
+def _add_row(_: Any, target: Any, i: Any, source: Any, j: Any, scale: Any) -> Any:
     """``target[i] += scale * source[j]`` for C-ordered float32 matrices of one ``padded`` width.
 
     Rows are too short for LLVM to vectorise a plain loop, which is several times slower.
@@ -45,6 +44,9 @@ def add_row(_: Any, target: Any, i: Any, source: Any, j: Any, scale: Any) -> Any
             builder.store(builder.fadd(builder.load(place, align=4), term), place, align=4)
 
     return types.void(target, types.intp, source, types.intp, types.float32), generate
+
+
+add_row: Any = intrinsic(_add_row)
 
 
 @kernel(inline="always")
