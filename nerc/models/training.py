@@ -44,7 +44,7 @@ def fit_models(
                 learner.fit(lessons)
             else:
                 learner.fit(features)
-        yield name, learner.predictor_
+            yield name, learner.predictor_  # inside, so that the same holds for its predictions
 
 
 def training_groups(names: Sequence[str]) -> list[list[str]]:

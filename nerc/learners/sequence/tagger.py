@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import ThreadpoolController
 
 from nerc.arrays import Array, strings, to_arrow
 from nerc.features.features import Features
@@ -33,6 +35,11 @@ def posterior(mixture: Mixture, features: Features, tokens: Array) -> Posterior:
     scores = sum(scorer.score(features, tokens) * np.float32(share) for scorer, share in mixture)
     steps = sum(scorer.steps * np.float32(share) for scorer, share in mixture)
     return Posterior(np.asarray(scores), np.asarray(steps), runs(tokens, features.sentences))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def candidates(sieve: Sieve | None, mixture: Mixture, features: Features) -> Candidates:
@@ -66,8 +73,10 @@ class SequenceTagger:
     calibrated = True  # by the judge
 
     def predict(self, features: Features) -> pa.Table:
-        found = candidates(self.sieve, self.mixture, features)
-        chosen, chances = self.judge.choose(features, found)
+        # The products are too small to gain from threads, and their last bits would depend on how many.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            found = candidates(self.sieve, self.mixture, features)
+            chosen, chances = self.judge.choose(features, found)
         labels = strings(self.labels).take(to_arrow(found.types[chosen]))
         return features.corpus.spans_at(found.first[chosen], found.stop[chosen], labels, chances)
 

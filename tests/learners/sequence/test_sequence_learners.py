@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 import nerc
 from nerc.corpus import span_table
@@ -43,9 +44,17 @@ def test_it_finds_the_entities_of_unseen_documents_without_reading_their_spans(p
 
 
 def test_a_clone_learns_the_same_as_an_ensemble_of_reused_members(parts, predictors):
-    learner = clone(make_learner("ensemble", SETTINGS)).fit(parts[0])
+    with threadpool_limits(1):
+        learner = clone(make_learner("ensemble", SETTINGS)).fit(parts[0])
     copy = pickle.loads(pickle.dumps(learner))
     assert copy.predictor_.predict(parts[1]).equals(predictors["ensemble"].predict(parts[1]))
+
+
+def test_the_number_of_threads_changes_no_score(parts, predictors):
+    with threadpool_limits(1):
+        alone = predictors["mlp"].predict(parts[0])
+    with threadpool_limits(2):
+        assert predictors["mlp"].predict(parts[0]).equals(alone)
 
 
 def test_another_seed_gives_another_model(parts, predictors):
