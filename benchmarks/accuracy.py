@@ -46,8 +46,7 @@ def measure(
         chosen = Settings(lang=lang, seed=seed, **settings)
         for name, predictor in fit_models(models, features, chosen):
             calibration = assemble(name, predictor, frontend, features, chosen).calibration
-            spans = predictor.predict(held_out)
-            found[name].append(calibration(spans) if calibration else spans)
+            found[name].append(calibration(predictor.predict(held_out)))
     return tuple(
         {name: float(np.mean([how(test, spans) for spans in runs])) for name, runs in found.items()}
         for how in (f1, calibration_error)

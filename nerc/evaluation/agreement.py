@@ -21,7 +21,7 @@ from nerc.evaluation.scores import NO_ENTITY, confusion, score
 COLLAPSE = 1 / 3
 # Of the names that the champion scores at SURE or more, labels may leave this share unmarked. The share that
 # may get another type is SLACK times that among all its out-of-fold predictions, within the given range.
-SURE, NOT_MARKED, SLACK, OTHER_TYPE = 0.9, 0.2, 1.4, (0.1, 0.18)
+SURE, NOT_MARKED, SLACK, OTHER_TYPE = 0.85, 0.2, 1.4, (0.1, 0.18)
 # A type was left out if the labels hardly use it, and it is found in unmarked text this much more than usual.
 HARDLY, UNMARKED = 0.1, 2
 # The chance that one of the three checks raises a false alarm at its limit, over all files and types.

@@ -12,6 +12,9 @@ from nerc.storage import storable
 
 _KNOTS = np.array([0.0, 2.0, 4.0])  # log odds at which the curve may bend
 _GRID = np.linspace(-10, 10, 81)
+# New text is less like a corpus than the corpus's own held-out part is, so log odds are shrunk by CAUTION.
+# A model that has trained on since it was calibrated has also grown surer. Both were set on development data.
+CAUTION, TRAINED_ON = 0.8, 0.9
 
 
 @storable
@@ -27,7 +30,12 @@ class Calibration:
         weights = fit_correction(
             _bends(logit(to_numpy(predicted["score"]))), hits(gold, predicted)[1], stiffness=1.0
         )
-        return cls(np.maximum.accumulate(_bends(_GRID) @ weights))
+        return cls(CAUTION * np.maximum.accumulate(_bends(_GRID) @ weights))
+
+    @classmethod
+    def after_rehearsal(cls) -> "Calibration":
+        """For a predictor that calibrated its own scores on a held-out slice, part of the way through."""
+        return cls(CAUTION * TRAINED_ON * _GRID)
 
     def __call__(self, spans: pa.Table) -> pa.Table:
         scores = sigmoid(np.interp(logit(to_numpy(spans["score"])), _GRID, self.curve))

@@ -65,10 +65,13 @@ def assemble(
 
     ``out_of_fold`` holds the same learner's cross-validated predictions for them, if there are any.
     """
-    corpus, calibration = features.corpus, None
+    corpus = features.corpus
+    calibration: Calibration | None
     if out_of_fold is not None:
         calibration = Calibration.fit(corpus.spans, out_of_fold)
-    elif not getattr(predictor, "calibrated", False):
+    elif getattr(predictor, "calibrated", False):
+        calibration = Calibration.after_rehearsal()
+    else:
         calibration = _calibrate_on_a_slice(name, features, settings)
     seen = np.unique(sentence_hashes(corpus))
     return Model(

@@ -10,7 +10,7 @@ from nerc import Corpus, UserError
 from nerc.corpus import span_table
 from nerc.evaluation.matching import hits
 from nerc.evaluation.scores import score
-from nerc.models.calibration import Calibration
+from nerc.models.calibration import CAUTION, Calibration
 from nerc.sample import sample_path
 
 TEXTS = ["😀 Ada Lovelace met Charles Babbage in London.", "", "Nothing here.", "She flew to Paris."]
@@ -122,7 +122,8 @@ def test_calibration_mends_overconfidence():
     chances = 1 / (1 + np.exp(-odds))
     predicted = span_table(np.arange(n), [0] * n, [1] * n, ["X"] * n, 1 / (1 + np.exp(-1.5 * odds - 1)))
     calibration = Calibration.fit(predicted.filter(random.random(n) < chances), predicted)
-    assert np.abs(calibration(predicted)["score"].to_numpy() - chances).mean() < 0.01
+    expected = 1 / (1 + np.exp(-CAUTION * odds))
+    assert np.abs(calibration(predicted)["score"].to_numpy() - expected).mean() < 0.01
 
 
 def test_svm_is_accurate_and_calibrated_on_spanish_news(corpora):
