@@ -14,6 +14,10 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
+# glibc hands freed memory back to the system, which costs much time in page faults, until it has
+# seen a block this large freed (mallopt(3), "dynamic mmap threshold"). Its pages are never touched.
+np.empty(30 * 2**20, np.uint8)
+
 
 def whole(column: Column) -> pa.Array:
     """The column as one contiguous array."""

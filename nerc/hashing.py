@@ -85,13 +85,16 @@ def build_table(keys: Array) -> Array:
 def find_all(table: Array, keys: Array) -> Array:
     """``find`` for each key."""
     positions, mask = np.empty(len(keys), np.int32), np.uint64(len(table) - 1)
-    for start in range(0, len(keys), 256):
-        block = keys[start : start + 256]
-        # A first look without branches lets the processor wait for many cache misses at once.
-        for i in range(len(block)):
-            positions[start + i] = table[_home(block[i], mask), 1]
-        for i in range(len(block)):
-            positions[start + i] = find(table, block[i]) if positions[start + i] else -1
+    crowded = np.empty(512, np.uint64)
+    for start in range(0, len(keys), len(crowded)):
+        # The first slot settles most keys. Without branches, the processor waits for many slots at once.
+        count = np.uint64(0)
+        for i in range(np.uint64(start), np.uint64(min(start + len(crowded), len(keys)))):
+            slot = _home(keys[i], mask)
+            positions[i], crowded[count] = np.int64(table[slot, 1]) - 1, i
+            count += np.uint64((table[slot, 1] != 0) & (table[slot, 0] != keys[i]))
+        for i in crowded[:count]:
+            positions[i] = find(table, keys[i])
     return positions
 
 

@@ -92,10 +92,10 @@ def _split(offsets: Array, data: Array, table: Array, vectors: Array) -> tuple[A
         np.full(count, -1, np.int32),
         np.zeros(count, np.bool_),
     )
-    total, prefixes = np.empty(width, np.float32), np.full(_LONGEST_PIECE + 1, EMPTY)
+    total, prefixes = np.zeros(width, np.float32), np.full(_LONGEST_PIECE + 1, EMPTY)
     for word in range(count):
         at, limit, salt = offsets[word], offsets[word + 1], np.uint64(0)
-        total[:], weights, longest, pieces = 0, 0, 0, 0
+        weights, longest, pieces = 0, 0, 0
         while at < limit and pieces < _MOST_PIECES:
             end, piece = min(limit, at + _LONGEST_PIECE) + 1, -1
             for i in range(at, end - 1):
@@ -108,12 +108,12 @@ def _split(offsets: Array, data: Array, table: Array, vectors: Array) -> tuple[A
                 length = end - at + (at == offsets[word])
                 weights += length * length
                 for k in range(width):
-                    total[k] += np.float32(length * length) * vectors[piece, k]
+                    total[k] += np.float32(length * length) * np.float32(vectors[np.uint64(piece), k])
                 if length > longest:
                     longest, main[word] = length, piece
             at = end
         if weights:
             is_split[word], share = pieces > 1, np.float32(1 / weights)
             for k in range(width):
-                means[word, k] = total[k] * share
+                means[word, k], total[k] = np.int32(total[k] * share), 0
     return means, main, is_split

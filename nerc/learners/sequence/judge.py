@@ -13,7 +13,7 @@ from nerc.arrays import Array
 from nerc.corpus.tags import decode
 from nerc.features.context import UNMARKED_REACH
 from nerc.features.features import Features
-from nerc.hashing import mix, numbered
+from nerc.hashing import build_table, find_all, mix
 from nerc.kernels import kernel
 from nerc.learners.logistic import fit_correction, logit, sigmoid
 from nerc.storage import storable
@@ -86,10 +86,18 @@ def evidence(features: Features, found: Candidates) -> Array:
     return np.stack(columns, axis=1)
 
 
+@kernel()
 def _totals(keys: Array, values: Array) -> Array:
     """For each row, the sum of the values that share its key."""
-    groups = numbered(keys)[1]
-    return np.bincount(groups, values).take(groups)
+    mixed, sums = np.empty(len(keys), np.uint64), np.zeros(len(keys))
+    for i in range(len(keys)):
+        mixed[i] = mix(np.uint64(0), keys[i])
+    groups = find_all(build_table(mixed), mixed)
+    for i in range(len(keys)):
+        sums[groups[i]] += values[i]
+    for i in range(len(keys)):  # a group is known by its first row, whose sum this leaves as it is
+        sums[i] = sums[groups[i]]
+    return sums
 
 
 @kernel()

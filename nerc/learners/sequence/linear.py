@@ -9,7 +9,7 @@ from nerc.arrays import Array
 from nerc.features.features import Features
 from nerc.hashing import build_table, find_all
 from nerc.kernels import kernel
-from nerc.learners.sequence.rows import WINDOW, add_row, sum_rows, sum_windows, words_near
+from nerc.learners.sequence.rows import WINDOW, add_row, aligned, sum_rows, sum_windows, words_near
 from nerc.learners.sequence.templates import Templates
 from nerc.storage import storable
 
@@ -57,7 +57,7 @@ class LinearScorer:
 
     @cached_property
     def _tables(self) -> tuple[Array, Array, Array]:
-        return build_table(self.word_keys), build_table(self.token_keys), self.weights.astype(np.float32)
+        return build_table(self.word_keys), build_table(self.token_keys), aligned(self.weights)
 
 
 @storable

@@ -8,7 +8,7 @@ import numpy as np
 from nerc.arrays import Array
 from nerc.features.features import Features, dequantise
 from nerc.hashing import build_table, find_all, numbered
-from nerc.learners.sequence.rows import REACH, WINDOW, sum_rows, sum_windows, words_near
+from nerc.learners.sequence.rows import REACH, WINDOW, aligned, sum_rows, sum_windows, words_near
 from nerc.learners.sequence.templates import Templates
 from nerc.storage import storable
 
@@ -81,4 +81,4 @@ class NetworkScorer:
     def _tables(self) -> tuple[Array, Array, Array]:
         width = self.embeddings.shape[1]
         by_position = self.layers["hidden"].reshape(WINDOW, width, -1).transpose(1, 0, 2).reshape(width, -1)
-        return build_table(self.keys), self.embeddings.astype(np.float32), by_position
+        return build_table(self.keys), aligned(self.embeddings), by_position

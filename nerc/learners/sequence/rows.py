@@ -21,6 +21,14 @@ def padded(width: int) -> int:
     return max(1, -(-width // LANES)) * LANES
 
 
+def aligned(matrix: Array) -> Array:
+    """A float32 copy in which no ``LANES`` numbers of a row straddle two cache lines."""
+    room = np.empty(matrix.size + LANES, np.float32)
+    copy = room[-room.ctypes.data // 4 % LANES :][: matrix.size].reshape(matrix.shape)
+    copy[:] = matrix
+    return copy
+
+
 def _add_row(_: Any, target: Any, i: Any, source: Any, j: Any, scale: Any) -> Any:
     """``target[i] += scale * source[j]`` for C-ordered float32 matrices of one ``padded`` width.
 

@@ -93,7 +93,7 @@ class Templates:
         return keys
 
     def token_keys(self, features: Features, tokens: Array, which: slice = slice(None)) -> Array:
-        """A key per chosen token template and given token, 0 where the template does not fire."""
+        """A key per chosen token template and given token (in order), 0 where the template does not fire."""
         corpus = features.corpus
         columns, parts, salts = self._compiled
         of_words = features.words.column_names
@@ -106,13 +106,14 @@ class Templates:
             name not in of_words for name in columns
         ]
         starts = np.cumsum([0, *map(len, hashes)])
+        near = slice(max(tokens[0] - REACH, 0), tokens[-1] + REACH + 1) if len(tokens) else slice(0, 0)
         return _token_keys(
             np.concatenate(hashes),
             starts,
-            np.stack(codes),
+            np.stack([row[near] for row in codes]),
             code_rows,
-            features.sentences,
-            tokens,
+            features.sentences[near],
+            tokens - near.start,
             parts[which],
             salts[which],
         )
