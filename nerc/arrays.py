@@ -13,6 +13,10 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+_DTYPES = {
+    pa.from_numpy_dtype(dtype).id: dtype
+    for dtype in map(np.dtype, ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"])
+}
 
 # glibc hands freed memory back to the system, which costs much time in page faults, until it has
 # seen a block this large freed (mallopt(3), "dynamic mmap threshold"). Its pages are never touched.
@@ -29,12 +33,11 @@ def whole(column: Column) -> pa.Array:
 def to_numpy(column: Column) -> Array:
     """A read-only view of a numeric or boolean column without nulls, or of a dictionary column's codes."""
     array = whole(column)
-    if pa.types.is_dictionary(array.type):
+    if isinstance(array, pa.DictionaryArray):
         array = array.indices
-    if pa.types.is_boolean(array.type):
+    if isinstance(array, pa.BooleanArray):
         return to_numpy(array.cast(pa.uint8())).view(np.bool_)
-    kind = "f" if pa.types.is_floating(array.type) else "i" if pa.types.is_signed_integer(array.type) else "u"
-    dtype = np.dtype(f"{kind}{array.type.byte_width}")
+    dtype = _DTYPES[array.type.id]
     data = memoryview(array.buffers()[1] or b"").toreadonly()
     return np.frombuffer(data, dtype, len(array), array.offset * dtype.itemsize if len(array) else 0)
 
@@ -51,7 +54,7 @@ def to_arrow(values: Array) -> pa.Array:
 def string_buffers(column: Column) -> tuple[Array, Array]:
     """The int64 offsets and UTF-8 bytes of a string column; string i is bytes[offsets[i]:offsets[i+1]]."""
     array = whole(column)
-    if array.type != pa.large_string():
+    if not isinstance(array, pa.LargeStringArray):
         array = array.cast(pa.large_string())
     _, offsets, data = array.buffers()
     return (

@@ -53,7 +53,7 @@ class Features:
     unlabelled: "Features | None" = None
     taught: int = 0
 
-    @property
+    @cached_property
     def bases(self) -> list[str]:
         """The token columns that hold base taggers' output, in the order of ``--base``."""
         return [name for name in self.corpus.tokens.column_names if name.startswith("base_")]
@@ -68,17 +68,35 @@ class Features:
         """The sentence of each token."""
         return to_numpy(self.corpus.tokens["sentence"])
 
-    def hashes(self, name: str) -> Array:
-        """The hash of each row of a words column, or of each dictionary entry of a token column."""
-        if name not in self._hashes:
-            of_words = name in self.words.column_names
-            self._hashes[name] = hash_strings(
-                self.words[name] if of_words else whole(self.corpus.tokens[name]).dictionary
-            )
-        return self._hashes[name]
+    @cached_property
+    def word_columns(self) -> dict[str, int]:
+        """The place of each column of ``words``."""
+        return {name: place for place, name in enumerate(self.words.column_names)}
 
     @cached_property
-    def _hashes(self) -> dict[str, Array]:
+    def word_hashes(self) -> Array:
+        """The hashes of ``words``, a row per column. A last 0 in each row is for beyond a sentence's edge."""
+        hashes = np.zeros((self.words.num_columns, len(self.words) + 1), np.uint64)
+        texts = pa.concat_arrays([chunk for column in self.words.columns for chunk in column.chunks])
+        hashes[:, :-1] = hash_strings(texts).reshape(len(hashes), -1)
+        return hashes
+
+    def hashes(self, name: str) -> Array:
+        """The hash of each row of a words column, or of each dictionary entry of a token column."""
+        return self.coded(name)[1]
+
+    def coded(self, name: str) -> tuple[Array, Array]:
+        """Each token's code in a column of the words or the tokens, and the hash of each code's text."""
+        if name not in self._coded:
+            if name in self.word_columns:
+                self._coded[name] = self.corpus.word_ids, self.word_hashes[self.word_columns[name], :-1]
+            else:
+                column = whole(self.corpus.tokens[name])
+                self._coded[name] = to_numpy(column), hash_strings(column.dictionary)
+        return self._coded[name]
+
+    @cached_property
+    def _coded(self) -> dict[str, tuple[Array, Array]]:
         return {}
 
     def tagged(self, base: str) -> Array:

@@ -45,9 +45,10 @@ def _thread_pools() -> ThreadpoolController:
 def candidates(sieve: Sieve | None, mixture: Mixture, features: Features) -> Candidates:
     tokens = sieve(features) if sieve else np.arange(len(features.sentences))
     edges = runs(tokens, features.sentences)
-    cuts = np.unique(edges[np.searchsorted(edges, np.arange(_SLAB, len(tokens), _SLAB))])
+    cuts = [0, *edges[edges.searchsorted(range(_SLAB, len(tokens), _SLAB))], len(tokens)]
     found = []
-    for slab in np.split(tokens, cuts):
+    for start, stop in zip(cuts, cuts[1:]):
+        slab = tokens[start:stop]
         first, last, types, chances = posterior(mixture, features, slab).spans(CANDIDATE_FLOOR)
         found.append((slab[first], slab[last] + 1, types, chances))
     return Candidates(*map(np.concatenate, zip(*found)))

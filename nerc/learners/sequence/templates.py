@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
-from nerc.arrays import Array, strings, to_numpy, whole
+from nerc.arrays import Array, strings, whole
 from nerc.features.features import Features
 from nerc.hashing import EMPTY, hash_strings, mix
 from nerc.kernels import kernel
@@ -86,32 +87,22 @@ class Templates:
         words = [name for name in features.words.column_names if name not in NOT_EMBEDDED]
         return cls([(name, 0) for name in words], [((name, 0),) for name in tokens])
 
-    def word_keys(self, features: Features, words: Array | slice = slice(None)) -> Array:
-        """A key per word template and chosen word; a last column is for beyond a sentence's edge."""
-        keys = np.stack([np.append(features.hashes(name)[words], np.uint64(0)) for name, _ in self.words])
+    def word_keys(self, features: Features, words: Array | None = None) -> Array:
+        """A key per word template and word, or chosen word; a last column is for beyond a sentence's edge."""
+        hashes = features.word_hashes if words is None else features.word_hashes.take(np.append(words, -1), 1)
+        keys = hashes.take([features.word_columns[name] for name, _ in self.words], 0)
         keys ^= self._word_salts[:, None]
         return keys
 
     def token_keys(self, features: Features, tokens: Array, which: slice = slice(None)) -> Array:
         """A key per chosen token template and given token (in order), 0 where the template does not fire."""
-        corpus = features.corpus
         columns, parts, salts = self._compiled
-        of_words = features.words.column_names
-        hashes = [features.hashes(name) for name in columns]
-        codes = [
-            corpus.word_ids,
-            *(to_numpy(corpus.tokens[name]) for name in columns if name not in of_words),
-        ]
-        code_rows = np.cumsum([name not in of_words for name in columns]) * [
-            name not in of_words for name in columns
-        ]
-        starts = np.cumsum([0, *map(len, hashes)])
+        codes, hashes = zip(*map(features.coded, columns))
         near = slice(max(tokens[0] - REACH, 0), tokens[-1] + REACH + 1) if len(tokens) else slice(0, 0)
         return _token_keys(
             np.concatenate(hashes),
-            starts,
-            np.stack([row[near] for row in codes]),
-            code_rows,
+            np.array([0, *accumulate(map(len, hashes))]),
+            np.array([row[near] for row in codes]),
             features.sentences[near],
             tokens - near.start,
             parts[which],
@@ -151,7 +142,6 @@ def _token_keys(
     hashes: Array,
     starts: Array,
     codes: Array,
-    code_rows: Array,
     sentences: Array,
     tokens: Array,
     parts: Array,
@@ -170,7 +160,7 @@ def _token_keys(
             if column < 0:
                 break
             # Loops without branches, which the compiler can vectorise.
-            known, code_row, others = hashes[starts[column] :], codes[code_rows[column]], near[offset + REACH]
+            known, code_row, others = hashes[starts[column] :], codes[column], near[offset + REACH]
             for i in range(len(tokens)):
                 values[i] = known[np.uint32(code_row[np.uint32(max(others[i], 0))])]
             for i in range(len(tokens)):
