@@ -32,6 +32,12 @@ def seconds(call: Callable[[], object], repeats: int = 1) -> float:
     return median(times)
 
 
+def in_turns(calls: dict[str, Callable], repeats: int) -> dict[str, float]:
+    """``seconds`` for each, taking turns so that a slow spell of the machine hits them all."""
+    rounds = [[seconds(call) for call in calls.values()] for _ in range(repeats)]
+    return dict(zip(calls, map(median, zip(*rounds))))
+
+
 def raw_texts(words: list[list[str]]) -> list[str]:
     return [" ".join(map(" ".join, words[at : at + 10])) for at in range(0, len(words), 10)]
 
@@ -70,12 +76,13 @@ def peers(folder: Path, options) -> dict[str, Table]:
         model.save(folder / way)
 
     for kind, sentences in inputs.items():
-        texts, times = raw_texts(sentences), {name: [] for name in taggers}
-        for _ in range(5):  # in turns, so that a slow spell of the machine hits everybody
-            for name, tag in taggers.items():
-                times[name].append(seconds(partial(tag, sentences if name == "CRFsuite" else texts)))
+        texts = raw_texts(sentences)
+        calls = {
+            name: partial(tag, sentences if name == "CRFsuite" else texts) for name, tag in taggers.items()
+        }
+        times = in_turns({"spaCy": calls.pop("spaCy")}, 1) | in_turns(calls, 9)
         for name in taggers:
-            rows[name][f"{kind} tokens/s"] = sum(map(len, sentences)) / median(times[name])
+            rows[name][f"{kind} tokens/s"] = sum(map(len, sentences)) / times[name]
     return {"Speed on CoNLL-2002 Spanish": rows, "One sentence": latency(folder, spacy.path, nlp, taggers)}
 
 
@@ -83,17 +90,10 @@ def latency(folder: Path, pipeline: Path, nlp, taggers: dict[str, Callable]) -> 
     script = WITHOUT_TORCH + "import spacy; print(spacy.load(sys.argv[1])(input()).ents)"
     ways = {"spaCy": (["-c", script, pipeline], nlp)}
     ways |= {name: (["-m", "nerc.cli", "tag", folder / name], taggers[name]) for name in LEARNERS}
-    rows = {}
-    for name, (arguments, tag) in ways.items():
-        run = partial(
-            subprocess.run,
-            [sys.executable, *arguments],
-            input=SENTENCE.encode(),
-            check=True,
-            capture_output=True,
-        )
-        rows[name] = {"process s": seconds(run, 7), "warm ms": 1000 * seconds(partial(tag, SENTENCE), 300)}
-    return rows
+    run = partial(subprocess.run, input=SENTENCE.encode(), check=True, capture_output=True)
+    cold = in_turns({name: partial(run, [sys.executable, *way[0]]) for name, way in ways.items()}, 11)
+    warm = in_turns({name: partial(way[1], SENTENCE) for name, way in ways.items()}, 300)
+    return {name: {"process s": cold[name], "warm ms": 1000 * warm[name]} for name in ways}
 
 
 def scaling(_folder: Path, _options) -> dict[str, Table]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic_core import to_json
 
 from nerc.arrays import Array, strings, to_arrow, whole
 from nerc.corpus import Corpus
@@ -74,6 +73,8 @@ def with_ids(corpus: Corpus, prefix: str, first: int) -> Corpus:
 
 
 def json_text(value: object) -> str:
+    from pydantic_core import to_json
+
     return to_json(value, inf_nan_mode="null", bytes_mode="base64", serialize_unknown=True).decode()
 
 

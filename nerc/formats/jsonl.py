@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, Literal
 
-from pydantic_core import from_json
-
 from nerc.corpus import Corpus
 from nerc.errors import UserError
 from nerc.formats.documents import Part
@@ -62,6 +60,8 @@ def parse_lines(block: Block, options: ReadOptions, notes: Notes) -> Corpus:
 
 
 def _lines(block: Block, notes: Notes, annotated: bool) -> Iterator[tuple[int, Any]]:
+    from pydantic_core import from_json
+
     cached: Literal["all", "keys"] = "all" if annotated else "keys"  # tags repeat, and texts do not
     for number, line in enumerate(block.data.splitlines(), block.line):
         try:
@@ -80,6 +80,8 @@ def _lines(block: Block, notes: Notes, annotated: bool) -> Iterator[tuple[int, A
 
 
 def _loaded(data: bytes, where: str, notes: Notes) -> Any:
+    from pydantic_core import from_json
+
     data.decode()
     mended = _SURROGATES.sub(lambda found: rb"\ufffd" if found[1] else found[0], data)
     value = from_json(mended)
@@ -123,6 +125,8 @@ def _records(block: Block, notes: Notes) -> list[tuple[int, Any]]:
 
 def _consecutive_values(block: Block) -> list[Any]:
     """Indented objects one after another, as jq prints a JSONL file."""
+    from pydantic_core import from_json
+
     text, decoder, values, at = block.text(), json.JSONDecoder(), [], 0
     while found := re.compile(r"\S").search(text, at):
         try:

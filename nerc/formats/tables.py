@@ -13,7 +13,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from pydantic_core import from_json
 
 from nerc.arrays import strings
 from nerc.corpus import Corpus
@@ -140,6 +139,8 @@ def _fits(cells: list[str], header: list[str]) -> bool:
 
 def _listed(cell: str) -> Any:
     """The list in a cell, as JSON or as pandas and Hugging Face write it."""
+    from pydantic_core import from_json
+
     if not cell.lstrip().startswith("["):
         return cell
     try:

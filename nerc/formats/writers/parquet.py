@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pydantic_core import from_json
 
 from nerc.arrays import coded, string_buffers, strings, to_arrow, whole
 from nerc.corpus import Corpus
@@ -42,6 +41,8 @@ def _fit_int64(ids: pa.Array) -> bool:
 
 def _field_columns(corpus: Corpus) -> dict[str, pa.Array]:
     """A typed column per field. One whose values have no common type holds their JSON."""
+    from pydantic_core import from_json
+
     if "fields" in corpus.documents.column_names and pa.types.is_struct(corpus.documents["fields"].type):
         fields = whole(corpus.documents["fields"])
         return dict(zip(fields.type.names, fields.flatten()))
