@@ -60,7 +60,7 @@ def _scores(spans: pa.Table) -> pa.Array | str:
 
 
 def _version(job: Job) -> str:
-    return "" if job.model_version is None else f',"model_version":{json_text(job.model_version)}'
+    return "" if job.model_version is None else f',"model_version":{json.dumps(job.model_version)}'
 
 
 def render_jsonl(corpus: Corpus, job: Job, notes: Notes) -> pa.Table:
