@@ -1,7 +1,7 @@
 """Store a model in today's format, and what it finds, for tests/models/test_released.py.
 
-Run it once for each new FORMAT_VERSION. The model learns from the bundled sample, with a tenth of the subwords
-to keep the file small.
+Run it once for each new FORMAT_VERSION. The model learns from the bundled sample, with a tenth of the
+subwords to keep the file small.
 """
 
 import json
