@@ -80,15 +80,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         model.save(folder / "model")
-        for share, workers in ((0.1, 2), (0.25, 1), (0.25, 2), (1, 2)):
+        for share, workers in ((0.1, 2), (1, 1), (1, 2)):
             copies = max(round(share * args.millions * 1e6 / per_copy), 1)
             write_input(folder / "in.jsonl", texts, copies)
             wall, cpu, peak = run_command(folder / "model", folder / "in.jsonl", workers)
             speed[share, workers] = rate = copies * per_copy / wall
             cells = f"{copies * per_copy:,} | {workers} | {wall:.1f} | {cpu:.1f} | {rate:,.0f} | {peak:,.0f}"
             print(f"| {cells} |", flush=True)
-    print(f"\nOne worker, file to file, runs at {speed[0.25, 1] / library:.0%} of the library's speed.")
-    print(f"Two workers are {speed[0.25, 2] / speed[0.25, 1]:.2f} times as fast as one.")
+    print(f"\nOne worker, file to file, runs at {speed[1, 1] / library:.0%} of the library's speed.")
+    print(f"Two workers are {speed[1, 2] / speed[1, 1]:.2f} times as fast as one.")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     NERC_CORPORA=... python benchmarks/compare.py [PART...] [--vectors PIPELINE] [--plot FILE]
 
-It needs the dev, spacy and encoder extras. All parts take about an hour of one core.
+It needs the dev, spacy and encoder extras. All parts take about 35 minutes of one core.
 """
 
 import argparse
@@ -49,14 +49,13 @@ def plot(table: accuracy.Table, path: str) -> None:
     panels = chart.subplots(1, 2, sharey=True)
     axes = {"training s": "Training, CPU seconds", "news tokens/s": "Tagging, tokens per CPU second"}
     for panel, (column, label) in zip(panels, axes.items()):
-        for name, row in table.items():
-            point = row[column], row["F1"]
-            panel.scatter(*point, color="#777777" if name in ("spaCy", "CRFsuite") else "#1f62b4")
-            panel.annotate(name, point, xytext=(6, -3), textcoords="offset points")
+        for (name, row), marker in zip(table.items(), "XPosD^"):
+            panel.scatter(row[column], row["F1"], marker=marker, s=50, label=name)
         panel.set(xscale="log", xlabel=label)
-        panel.margins(x=0.25, y=0.1)
+        panel.margins(x=0.1, y=0.1)
         panel.grid(alpha=0.25)
     panels[0].set_ylabel("F1 on CoNLL-2002 esp.testb")
+    chart.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", reverse=True)
     chart.savefig(path, dpi=110)
 
 
