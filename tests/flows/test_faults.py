@@ -90,7 +90,10 @@ def test_a_killed_flow_leaves_nothing_running_and_the_next_run_resumes(home, big
 
 @pytest.mark.system
 def test_ctrl_c_stops_everything_without_a_traceback(session, home, big, command, wait_for):
+    # Tests that run in the background ignore SIGINT, and the command would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     run = command.start("train", big, *FLAGS, "--workers", 2)
+    signal.signal(signal.SIGINT, before)
     wait_for(lambda: finished_folds(home))
     for process in command.processes():  # As a terminal does.
         process.send_signal(signal.SIGINT)
