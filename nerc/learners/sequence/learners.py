@@ -43,11 +43,15 @@ class Lesson:
         self.held_out = np.flatnonzero(held)
         self.rehearsed = np.setdiff1d(self.sentences, features.sentences[corpus.token_rows(self.held_out)])
 
-    def tagger(self, rehearsal: Mixture, final: Mixture, strongest: pa.Table | None = None) -> SequenceTagger:
+    def sieve(self) -> Sieve | None:
+        """Beside an encoder a sieve would save no time, and know too little."""
+        return None if self.features.states is not None else Sieve.fit(self.features, self.gold > 0)
+
+    def tagger(
+        self, sieve: Sieve | None, rehearsal: Mixture, final: Mixture, strongest: pa.Table | None = None
+    ) -> SequenceTagger:
         features = self.features.take(self.held_out)
         gold = self.gold[self.features.corpus.token_rows(self.held_out)]
-        # Beside an encoder a sieve would save no time, and know too little.
-        sieve = None if features.states is not None else Sieve.fit(self.features, self.gold > 0)
         judge = Judge.fit(features, candidates(None, rehearsal, features), gold)
         return SequenceTagger(self.labels, sieve, final, judge, strongest)
 
@@ -94,7 +98,7 @@ class StructuredSVM(BaseEstimator):
         trainer.restart_average()
         trainer.run(lesson.sentences, after)
         self.predictor_ = lesson.tagger(
-            self.rehearsal_, [(trainer.scorer(2.0), 1.0)], trainer.strongest(lesson.labels)
+            lesson.sieve(), self.rehearsal_, [(trainer.scorer(2.0), 1.0)], trainer.strongest(lesson.labels)
         )
         return self
 
@@ -128,7 +132,7 @@ class WindowNetwork(BaseEstimator):
         trainer.run(lesson.rehearsed, before, (1, 0.4))
         self.rehearsal_ = [(trainer.scorer(), 1.0)]
         trainer.run(lesson.sentences, after, (0.8, 0))
-        self.predictor_ = lesson.tagger(self.rehearsal_, [(trainer.scorer(), 1.0)])
+        self.predictor_ = lesson.tagger(lesson.sieve(), self.rehearsal_, [(trainer.scorer(), 1.0)])
         return self
 
 
@@ -152,6 +156,7 @@ class Ensemble(BaseEstimator):
         first = 0.35 if _has_vectors(features) else 0.5  # the SVM sees only the vectors' clusters
         shares = [first, *[(1 - first) / (len(fitted) - 1)] * (len(fitted) - 1)]
         self.predictor_ = Lesson(features).tagger(
+            fitted[0].predictor_.sieve,
             [(member.rehearsal_[0][0], share) for member, share in zip(fitted, shares)],
             [(member.predictor_.mixture[0][0], share) for member, share in zip(fitted, shares)],
             fitted[0].predictor_.strongest,
