@@ -9,7 +9,7 @@ from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
 from nerc.flows.recovery import supervised
-from nerc.flows.train import FEW_TOKENS, Strings, prepare
+from nerc.flows.train import Strings, prepare, worker_count
 from nerc.flows.workers import Workers
 from nerc.tasks.inputs import ingest
 from nerc.tasks.papers import check, plan
@@ -53,7 +53,7 @@ def reproduce(
         settings = replace(settings, lang=prepared.facts["lang"])
         whole = Experiment(paper, prepared.features, settings, prepared.folds, None, held_out)
         experiments = [replace(whole, fold=fold, held_out={}) for fold in range(request.folds)]
-        count = request.workers or (1 if prepared.facts["tokens"] < FEW_TOKENS else None)
+        count = worker_count(request, prepared)
         results = _run([*experiments, whole] if held_out else experiments, count)
         report = make_tables(paper, results)
         params = {**asdict(settings), **paths, "corpus": request.corpus, "folds": request.folds}

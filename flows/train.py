@@ -116,9 +116,12 @@ def prepare(request: Request) -> Prepared:
     return Prepared(inputs, frontend, features, test, folds, facts)
 
 
+def worker_count(request: Request, prepared: Prepared) -> int | None:
+    return request.workers or (1 if prepared.facts["tokens"] < FEW_TOKENS else None)
+
+
 def workers_for(request: Request, prepared: Prepared) -> Workers:
-    count = request.workers or (1 if prepared.facts["tokens"] < FEW_TOKENS else None)
-    return Workers(count, request.dask, preload=WORKER_MODULES)
+    return Workers(worker_count(request, prepared), request.dask, preload=WORKER_MODULES)
 
 
 def run_fits(fits: Sequence[Fit], workers: Workers) -> None:
