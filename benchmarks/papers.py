@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 from crfsuite_peer import train
+from peers import sentences_of
 from threadpoolctl import threadpool_limits
 
 import nerc
@@ -106,9 +107,7 @@ def stacking(args: argparse.Namespace) -> None:
 
 
 def crfsuite_seconds() -> float:
-    blocks = (CORPORA / "conll2002/esp.train").read_text("utf-8").strip().split("\n\n")
-    rows = [[line.split() for line in block.splitlines()] for block in blocks]
-    words, tags = ([[row[column] for row in sentence] for sentence in rows] for column in (0, -1))
+    words, tags = sentences_of(nerc.read(CORPORA / "conll2002/esp.train"))
     with tempfile.TemporaryDirectory() as folder:
         start = time.process_time()
         train(words, tags, Path(folder, "model"))
