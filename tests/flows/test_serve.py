@@ -5,12 +5,16 @@ from pathlib import Path
 
 import httpx
 import pytest
+from prefect.client.base import PrefectHttpxSyncClient
 
 from nerc.cli.main import main
 from nerc.flows.schedules import describe_schedules, read_schedules, replace_schedules
 from nerc.flows.servers import claim_port
 from nerc.flows.session import environment, prefect_session
 from nerc.tasks import workspace
+
+# Prefect answers 503 while its database is busy, and its own client then tries again.
+API = PrefectHttpxSyncClient()
 
 
 def test_a_port_in_use_is_explained(no_workspace, command):
@@ -34,14 +38,14 @@ class Served:
 
     def states(self, flow):
         chosen = {"flows": {"name": {"any_": [flow]}}, "sort": "EXPECTED_START_TIME_ASC"}
-        return [run["state_type"] for run in httpx.post(f"{self.api}/flow_runs/filter", json=chosen).json()]
+        return [run["state_type"] for run in API.post(f"{self.api}/flow_runs/filter", json=chosen).json()]
 
     def deployment(self, flow):
-        return httpx.get(f"{self.api}/deployments/name/{flow}/default").raise_for_status().json()
+        return API.get(f"{self.api}/deployments/name/{flow}/default").raise_for_status().json()
 
     def run(self, flow, **parameters):
         url = f"{self.api}/deployments/{self.deployment(flow)['id']}/create_flow_run"
-        httpx.post(url, json={"parameters": parameters}).raise_for_status()
+        API.post(url, json={"parameters": parameters}).raise_for_status()
 
 
 # One story, because starting the servers is most of its cost.
@@ -80,11 +84,11 @@ def test_serve_shows_earlier_runs_keeps_schedules_runs_deployments_and_survives_
     assert json.loads(Path("out.jsonl").read_text())["spans"][0]["text"] == "Ana Ruiz"
 
     wait_for(lambda: "COMPLETED" in served.states("retrain"), pause=1)
-    [decision, *_] = httpx.post(f"{served.api}/artifacts/filter", json={"sort": "KEY_ASC"}).json()
+    [decision, *_] = API.post(f"{served.api}/artifacts/filter", json={"sort": "KEY_ASC"}).json()
     assert "Unchanged: version 1 stays the champion of m" in decision["data"]
     pause = f"{served.api}/deployments/{served.deployment('retrain')['id']}/schedules"
     for schedule in served.deployment("retrain")["schedules"]:
-        httpx.patch(f"{pause}/{schedule['id']}", json={"active": False}).raise_for_status()
+        API.patch(f"{pause}/{schedule['id']}", json={"active": False}).raise_for_status()
 
     big = write_corpus(home.parent / "big.conll", documents=1500)
     parameters = {"corpus": big, "name": "m", "lang": "en", "models": "svm", "folds": 12, "workers": 1}
